@@ -1,0 +1,152 @@
+package rawjson
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth is the deepest nesting of objects and arrays that Parse accepts.
+const MaxDepth = 256
+
+// splitLevels lets one pass reach a call's arguments: message, params, arguments.
+const splitLevels = 3
+
+// ErrTooDeep reports nesting past [MaxDepth].
+var ErrTooDeep = fmt.Errorf("JSON is nested more than %d levels deep", MaxDepth)
+
+// Parse reads one JSON object. It refuses a repeated name at any depth, invalid
+// UTF-8, nesting past [MaxDepth], and anything after the object.
+func Parse(data []byte) (Object, error) { return parse(data) }
+
+// ParseLoose is [Parse] for what servers send back, where text cut in the middle
+// of a character is common and must still be relayed.
+func ParseLoose(data []byte) (Object, error) { return parse(data, jsontext.AllowInvalidUTF8(true)) }
+
+func parse(data []byte, opts ...jsontext.Options) (Object, error) {
+	s := newScanner(data, opts...)
+	defer s.release()
+	o, err := s.object(splitLevels)
+	if err != nil {
+		return nil, err
+	}
+	return o, s.end()
+}
+
+// Elements splits a JSON array. It leaves the strict checks to whoever parses an element.
+func Elements(data []byte) ([]jsontext.Value, error) {
+	s := newScanner(data, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	defer s.release()
+	if err := s.open('[', "array"); err != nil {
+		return nil, err
+	}
+	var elements []jsontext.Value
+	for s.dec.PeekKind() != ']' {
+		v, err := s.value()
+		if err != nil {
+			return nil, err
+		}
+		elements = append(elements, v)
+	}
+	if _, err := s.dec.ReadToken(); err != nil {
+		return nil, err
+	}
+	return elements, s.end()
+}
+
+type scanner struct {
+	dec  jsontext.Decoder
+	buf  bytes.Buffer
+	data []byte
+}
+
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
+func newScanner(data []byte, opts ...jsontext.Options) *scanner {
+	s := scanners.Get().(*scanner)
+	// The decoder reads a bytes.Buffer in place, with no copy.
+	s.data, s.buf = data, *bytes.NewBuffer(data)
+	s.dec.Reset(&s.buf, opts...)
+	return s
+}
+
+func (s *scanner) release() {
+	s.data, s.buf = nil, bytes.Buffer{}
+	s.dec.Reset(&s.buf)
+	scanners.Put(s)
+}
+
+func (s *scanner) open(kind jsontext.Kind, what string) error {
+	token, err := s.dec.ReadToken()
+	if errors.Is(err, io.EOF) || err == nil && token.Kind() != kind {
+		return fmt.Errorf("expected a JSON %s", what)
+	}
+	return err
+}
+
+func (s *scanner) end() error {
+	if len(bytes.TrimLeft(s.data[s.dec.InputOffset():], " \t\r\n")) > 0 {
+		return errors.New("unexpected text after the JSON value")
+	}
+	return nil
+}
+
+func (s *scanner) object(levels int) (Object, error) {
+	if err := s.open('{', "object"); err != nil {
+		return nil, err
+	}
+	o := make(Object, 0, 4)
+	for s.dec.PeekKind() != '}' {
+		name, err := s.dec.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		m := Member{Name: name.String()}
+		if levels > 1 && s.dec.PeekKind() == '{' {
+			start := int(s.dec.InputOffset())
+			start += bytes.IndexByte(s.data[start:], '{')
+			m.split, err = s.object(levels - 1)
+			end := int(s.dec.InputOffset())
+			m.Value = s.data[start:end:end]
+		} else {
+			m.Value, err = s.value()
+		}
+		if err != nil {
+			return nil, err
+		}
+		o = append(o, m)
+	}
+	_, err := s.dec.ReadToken()
+	return o, err
+}
+
+func (s *scanner) value() (jsontext.Value, error) {
+	v, err := s.dec.ReadValue()
+	if err != nil {
+		return nil, err
+	}
+	if tooDeep(v, MaxDepth-s.dec.StackDepth()) {
+		return nil, ErrTooDeep
+	}
+	end := int(s.dec.InputOffset())
+	return s.data[end-len(v) : end : end], nil
+}
+
+// tooDeep reads v a second time only if it has enough brackets to matter.
+func tooDeep(v jsontext.Value, room int) bool {
+	if v[0] == '"' || len(v) <= 2*room || bytes.Count(v, []byte("{"))+bytes.Count(v, []byte("[")) <= room {
+		return false
+	}
+	s := newScanner(v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	defer s.release()
+	for s.dec.StackDepth() <= room {
+		if _, err := s.dec.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}

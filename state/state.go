@@ -1,0 +1,62 @@
+// Package state is what a gate remembers between calls: revocations, what each
+// task has done and spent, and approvals.
+package state
+
+import (
+	"context"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+// A Store keeps the state. Any error from it denies the call that needed it.
+type Store interface {
+	// Revoked returns a revocation that covers the caller, or nil.
+	// It runs on every call, so it must be both cheap and fresh.
+	Revoked(ctx context.Context, caller Caller) (*Revocation, error)
+
+	// Revoke stores a revocation.
+	Revoke(ctx context.Context, r Revocation) error
+
+	// Update runs fn in a transaction, and keeps its writes only if it returns
+	// nil. Transactions with the same principal never overlap, in any process.
+	Update(ctx context.Context, principal string, fn func(Tx) error) error
+}
+
+// A Tx reads and writes within one transaction. Whatever it writes has an
+// expiry, some time after which the store clears it.
+type Tx interface {
+	// Mark notes a fact about an owner, such as a task, and reports whether it is new.
+	Mark(owner, fact string, expires time.Time) (fresh bool, err error)
+
+	// Marked reports whether the fact was noted.
+	Marked(owner, fact string) (bool, error)
+
+	// Marks lists an owner's facts that start with prefix.
+	Marks(owner, prefix string) ([]string, error)
+
+	// Spent sums what was spent from a counter after since. The zero time means ever.
+	Spent(counter string, since time.Time) (*apd.Decimal, error)
+
+	// Spend adds to a counter.
+	Spend(s Spend) error
+
+	// Approval returns the newest approval with this binding, or nil.
+	Approval(binding string) (*Approval, error)
+
+	// Requested counts the approvals asked for a principal after since that nobody allowed.
+	Requested(principal string, since time.Time) (int, error)
+
+	// PutApproval adds an approval, or replaces the one with its ID.
+	PutApproval(a *Approval) error
+}
+
+// A Spend is an amount taken from a counter.
+type Spend struct {
+	Counter string
+	Amount  *apd.Decimal
+	// At places the amount in a window. It is zero for a counter that has none,
+	// which the store keeps as one running sum.
+	At      time.Time
+	Expires time.Time
+}
