@@ -20,6 +20,7 @@ type Store interface {
 
 	// Update runs fn in a transaction, and keeps its writes only if it returns
 	// nil. Transactions with the same principal never overlap, in any process.
+	// fn must not call the Store.
 	Update(ctx context.Context, principal string, fn func(Tx) error) error
 }
 
