@@ -143,3 +143,12 @@ func (o *Object) UnmarshalJSON(data []byte) (err error) {
 	*o, err = Parse(slices.Clone(data))
 	return err
 }
+
+// Canonical returns the object with its members sorted at every depth, no
+// spaces, and one spelling of each string. Numbers keep their digits.
+func (o Object) Canonical() jsontext.Value {
+	v := o.JSON()
+	// It cannot fail: an Object holds only valid values.
+	_ = v.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false), jsontext.AllowInvalidUTF8(true))
+	return v
+}
