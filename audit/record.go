@@ -28,6 +28,8 @@ type Sink interface {
 const (
 	Allow = "allow"
 	Deny  = "deny"
+	// Ask means that the hook left the question to the host's own prompt, so the call may have run.
+	Ask = "ask"
 )
 
 // A Record is one attempt and the decision on it.

@@ -1,0 +1,292 @@
+package audit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+const (
+	// syncDelay leaves half of the promised 100 ms for the sync itself.
+	syncDelay = 50 * time.Millisecond
+	// retryDelay paces attempts on a failing disk while no call arrives.
+	retryDelay = time.Second
+	// maxQueued bounds the outcomes that wait for a write, in bytes.
+	maxQueued     = 8 << 20
+	maxKeptBuffer = 256 << 10
+	minKeySize    = 16
+)
+
+// Options are a log's settings. The zero value keeps every record.
+type Options struct {
+	// SegmentSize is the size in bytes past which a new file is started. The default is 64 MiB.
+	SegmentSize int64
+	// Retain, if set, removes a segment once all of it is older than this.
+	Retain time.Duration
+}
+
+// A Log is the [Sink] that keeps records in a directory, which any number of
+// processes may share. It redacts whatever it is given.
+type Log struct {
+	redactor *redactor
+
+	// syncMu admits one sync at a time. The locks are taken in the order given here.
+	syncMu sync.Mutex
+
+	writeMu sync.Mutex
+	writer  writer
+	spare   []*item
+	// refused counts the records that failed since the last that was written.
+	refused int
+
+	queueMu sync.Mutex
+	queue   []*item
+	queued  int // bytes
+	timer   *time.Timer
+	armed   bool
+	closed  bool
+}
+
+// An item is the body of a line on its way to the file.
+type item struct {
+	kind string
+	body []byte
+	// end and link are the line's place in the write and in the chain.
+	end  int
+	link link
+	// done and err answer the caller who waits for a decision.
+	done bool
+	err  error
+}
+
+var items = sync.Pool{New: func() any { return new(item) }}
+
+func newItem(kind string) *item {
+	it := items.Get().(*item)
+	*it = item{kind: kind, body: it.body[:0]}
+	return it
+}
+
+func (it *item) release() {
+	if cap(it.body) <= maxKeptBuffer {
+		items.Put(it)
+	}
+}
+
+var errClosed = errors.New("audit log: closed")
+
+// Open opens the log in dir, and creates it if need be. It takes the same short
+// time however long the log is.
+func Open(dir string, key []byte, options Options) (*Log, error) {
+	if len(key) < minKeySize {
+		return nil, fmt.Errorf("audit log: the key has %d bytes, and needs at least %d", len(key), minKeySize)
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, failure(err)
+	}
+	if options.SegmentSize <= 0 {
+		options.SegmentSize = 64 << 20
+	}
+	l := &Log{
+		redactor: newRedactor(bytes.Clone(key)),
+		writer:   writer{dir: dir, options: options, signer: newSigner(key), sync: (*os.File).Sync},
+	}
+	if err := l.writer.locked(func() error { return nil }); err != nil {
+		return nil, failure(errors.Join(err, l.writer.close()))
+	}
+	l.writer.current = false
+	return l, nil
+}
+
+func failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("audit log: %w", err)
+}
+
+// Record writes a decision. Once it returns nil the record outlives the process,
+// and it reaches the disk within 100 ms. After a failed write or sync it returns
+// an error until the disk works again.
+func (l *Log) Record(r *Record) error {
+	clean, it := l.redactor.record(r), newItem(typeDecision)
+	defer it.release()
+	it.body = appendRecord(it.body, &clean)
+	if _, err := l.enqueue(it); err != nil {
+		return err
+	}
+	// Whoever gets the lock first writes for all who are waiting.
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	if !it.done {
+		_ = l.flush() // it.err has this record's share of any failure
+	}
+	return failure(it.err)
+}
+
+// Finish adds a call's outcome. It is written with the next record, or within 100 ms.
+func (l *Log) Finish(id string, o Outcome) error {
+	o, it := l.redactor.outcome(o), newItem(typeOutcome)
+	it.body = appendOutcome(it.body, id, time.Now(), &o)
+	queued, err := l.enqueue(it)
+	if err != nil || queued < maxKeptBuffer {
+		return err
+	}
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	return failure(l.flush())
+}
+
+func (l *Log) enqueue(it *item) (queued int, err error) {
+	l.queueMu.Lock()
+	defer l.queueMu.Unlock()
+	if l.closed {
+		return 0, errClosed
+	}
+	l.queue, l.queued = append(l.queue, it), l.queued+len(it.body)
+	l.arm(syncDelay)
+	return l.queued, nil
+}
+
+// arm schedules a sync, unless one is due sooner. The caller holds queueMu.
+func (l *Log) arm(delay time.Duration) {
+	switch {
+	case l.armed || l.closed:
+		return
+	case l.timer == nil:
+		l.timer = time.AfterFunc(delay, l.tick)
+	default:
+		l.timer.Reset(delay)
+	}
+	l.armed = delay == syncDelay
+}
+
+// flush writes all that is queued. The caller holds writeMu.
+func (l *Log) flush() error {
+	l.queueMu.Lock()
+	batch := l.queue
+	l.queue, l.queued = l.spare[:0], 0
+	l.queueMu.Unlock()
+	l.spare = batch
+	defer clear(batch)
+	if len(batch) == 0 && l.refused == 0 && !l.writer.syncFailed {
+		return nil
+	}
+	written := 0
+	err := l.writer.locked(func() (err error) {
+		written, err = l.write(batch)
+		return err
+	})
+	for _, it := range batch[:written] {
+		if it.done = true; it.kind == typeOutcome {
+			it.release()
+		}
+	}
+	if err != nil {
+		l.fail(batch[written:], err)
+	}
+	return err
+}
+
+func (l *Log) write(batch []*item) (int, error) {
+	w := &l.writer
+	if l.refused > 0 {
+		detail := fmt.Sprintf("%d records could not be written; a call without its record is denied", l.refused)
+		if err := w.announce(notice{Event: eventOutage, Detail: detail}); err != nil {
+			return 0, err
+		}
+		l.refused = 0
+	}
+	written, err := w.append(batch...)
+	if err == nil && written > 0 && w.rotationDue() {
+		// The records are written, so their calls may run.
+		if err := w.rotate(); err != nil {
+			slog.Error("audit log: cannot rotate", "error", err)
+		}
+	}
+	return written, err
+}
+
+// fail answers the decisions that were not written, and keeps the outcomes for later.
+func (l *Log) fail(unwritten []*item, err error) {
+	l.queueMu.Lock()
+	defer l.queueMu.Unlock()
+	for _, it := range unwritten {
+		if it.kind == typeOutcome && l.queued+len(it.body) <= maxQueued {
+			l.queue, l.queued = append(l.queue, it), l.queued+len(it.body)
+		} else {
+			it.done, it.err = true, err
+			l.refused++
+		}
+	}
+}
+
+func (l *Log) tick() {
+	l.syncMu.Lock()
+	defer l.syncMu.Unlock()
+	l.queueMu.Lock()
+	closed := l.closed
+	l.armed = false
+	l.queueMu.Unlock()
+	if !closed && l.sync() != nil {
+		l.queueMu.Lock()
+		l.arm(retryDelay)
+		l.queueMu.Unlock()
+	}
+}
+
+// sync brings all that is queued or written to the disk. The caller holds syncMu.
+func (l *Log) sync() error {
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	w := &l.writer
+	flushErr := l.flush()
+	if !w.dirty || w.syncFailed {
+		return flushErr
+	}
+	segment, size, end := w.segment, w.size, w.end.link
+	w.dirty = false
+
+	l.writeMu.Unlock() // calls go on while the disk works
+	err := w.sync(segment)
+	l.writeMu.Lock()
+
+	switch {
+	case errors.Is(err, os.ErrClosed): // it was synced before it was closed
+	case err != nil:
+		w.syncFailed, w.dirty = true, true
+		return errors.Join(flushErr, err)
+	case segment == w.segment && !w.syncFailed:
+		w.durable = min(size, w.size)
+	}
+	if err := w.advanceHead(end); err != nil {
+		w.dirty = true
+		return errors.Join(flushErr, err)
+	}
+	return flushErr
+}
+
+// Close brings everything to the disk and releases the files.
+func (l *Log) Close() error {
+	l.syncMu.Lock()
+	defer l.syncMu.Unlock()
+	l.queueMu.Lock()
+	closed := l.closed
+	if l.closed = true; l.timer != nil {
+		l.timer.Stop()
+	}
+	l.queueMu.Unlock()
+	if closed {
+		return nil
+	}
+	err := l.sync()
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	return failure(errors.Join(err, l.writer.close()))
+}

@@ -1,0 +1,154 @@
+package audit
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+const (
+	maxDepth = 32
+	// maxWalked is the largest object or array that is searched for parts to keep.
+	maxWalked = 1 << 20
+	maxKey    = 256
+	// A secret shorter than minQuotedSecret would match ordinary words of a reason.
+	minQuotedSecret  = 4
+	maxQuotedSecrets = 32
+)
+
+// value returns v as valid JSON on one line, without secrets. What does not fit
+// in room, or is not JSON at all, becomes a digest.
+func (x *redaction) value(v jsontext.Value, room, depth int) jsontext.Value {
+	v = bytes.TrimSpace(v)
+	var out jsontext.Value
+	switch kind := v.Kind(); {
+	case kind == '{' || kind == '[':
+		if len(v) <= maxWalked && depth < maxDepth {
+			out = x.container(v, room, depth+1)
+		}
+	case kind == '"':
+		if len(v)-len(`""`) <= x.maxString && v.IsValid() {
+			out = x.text(v)
+		}
+	case len(v) <= room && v.IsValid():
+		out = v
+	}
+	if out != nil && len(out) <= room {
+		return out
+	}
+	x.changed = true
+	if len(v) >= len(`""`) && v[0] == '"' {
+		v = v[1 : len(v)-1]
+	}
+	return rawjson.Quote(x.digest(v))
+}
+
+func (x *redaction) text(v jsontext.Value) jsontext.Value {
+	text, _ := rawjson.Text(v)
+	if clean := scrub(text); clean != text {
+		x.changed = true
+		return rawjson.Quote(clean)
+	}
+	return v
+}
+
+// container returns nil if v is not valid, and gives up once past room.
+func (x *redaction) container(v jsontext.Value, room, depth int) jsontext.Value {
+	if v.Kind() == '[' {
+		return x.array(v, room, depth)
+	}
+	members, err := rawjson.Parse(v)
+	if err != nil {
+		return nil
+	}
+	size, labelled := 0, labelsSecret(members)
+	for i, m := range members {
+		members[i] = rawjson.Member{Name: x.key(m.Name, false), Value: x.member(m, labelled, room, depth)}
+		if size += len(members[i].Name) + len(members[i].Value); size > room {
+			return nil
+		}
+	}
+	return members.JSON()
+}
+
+func (x *redaction) array(v jsontext.Value, room, depth int) jsontext.Value {
+	elements, err := rawjson.Elements(v)
+	if err != nil {
+		return nil
+	}
+	size, afterFlag := 0, false
+	for i, element := range elements {
+		isOption := bytes.HasPrefix(element, []byte(`"-`))
+		if afterFlag && !isOption {
+			elements[i] = x.secret(element)
+		} else {
+			elements[i] = x.value(element, room, depth)
+		}
+		if size += len(elements[i]); size > room {
+			return nil
+		}
+		if afterFlag = false; isOption { // a command as a list of words
+			option, _ := rawjson.Text(element)
+			afterFlag = secretFlag(option)
+		}
+	}
+	return rawjson.Array(elements...)
+}
+
+func (x *redaction) member(m rawjson.Member, labelled bool, room, depth int) jsontext.Value {
+	if secretName(m.Name) || labelled && (strings.EqualFold(m.Name, "value") || m.Name == "text") {
+		return x.secret(m.Value)
+	}
+	return x.value(m.Value, room, depth)
+}
+
+// labelsSecret recognizes {"name": "API_KEY", "value": ...}, and a form's password field.
+func labelsSecret(o rawjson.Object) bool {
+	for _, m := range o {
+		switch m.Name {
+		case "name", "Name", "key", "Key", "label", "field", "element", "selector":
+			if len(m.Value) > maxKey {
+				continue
+			}
+			if label, _ := rawjson.Text(m.Value); secretName(label) || strings.Contains(strings.ToLower(label), "password") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (x *redaction) secret(v jsontext.Value) jsontext.Value {
+	switch string(v) {
+	case "true", "false", "null", `""`:
+		return v
+	}
+	x.changed = true
+	if len(v) <= maxText && len(x.secrets) < maxQuotedSecrets {
+		text, isText := rawjson.Text(v)
+		if !isText {
+			text = string(v)
+		}
+		if len(text) >= minQuotedSecret {
+			x.secrets = append(x.secrets, text)
+		}
+	}
+	return jsontext.Value(`"` + redactedMark + `"`)
+}
+
+// key redacts a member's name. A changed name gets a random ending: if a caller
+// could make two names collide, the line would be unreadable.
+func (x *redaction) key(name string, repeated bool) string {
+	var clean string
+	if len(name) > maxKey || !utf8.ValidString(name) {
+		clean = x.digest([]byte(name))
+	} else if clean = scrubName(name); clean == name && !repeated {
+		return name
+	}
+	x.changed = true
+	return clean + "#" + NewID()
+}

@@ -1,0 +1,155 @@
+package audit
+
+import (
+	"strings"
+	"sync"
+)
+
+// A span is where a secret lies in a text. The zero span is none.
+type span struct{ start, end int }
+
+// A shape is a kind of secret that is known by how it starts.
+type shape struct {
+	prefix string
+	// find is given the whole text, and where the prefix starts and ends in it.
+	find func(text string, start, end int) span
+}
+
+type shapeIndex struct {
+	shapes []shape
+	// opens says whether any prefix starts with two given bytes, less their high bits.
+	opens [128][128]bool
+}
+
+var knownShapes = sync.OnceValue(func() *shapeIndex {
+	index := &shapeIndex{shapes: []shape{
+		{"eyJ", findJWT}, {"-----BEGIN ", findPEM}, {"://", findUserinfo},
+		{"hooks.slack.com/services/", findWebhookPath}, {"discord.com/api/webhooks/", findWebhookPath},
+	}}
+	for _, prefix := range strings.Fields(`ambit_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- xoxb- xoxp- xoxa- xoxr-
+		xoxs- xoxe- xapp- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ sk-ant- sk-proj- AIza ya29. GOCSPX- dop_v1_ shpat_
+		lin_api_ dckr_pat_ pypi-AgE AGE-SECRET-KEY-`) {
+		index.shapes = append(index.shapes, shape{prefix, findKey})
+	}
+	// These also occur inside words, as in "task-" and "EURASIA".
+	for _, prefix := range strings.Fields(`sk- AKIA ASIA hf_ npm_ gsk_ xai- ntn_ SG. hvs. tskey-`) {
+		index.shapes = append(index.shapes, shape{prefix, findKeyAtWordStart})
+	}
+	for _, s := range index.shapes {
+		index.opens[s.prefix[0]][s.prefix[1]] = true
+	}
+	return index
+})
+
+// findShapes appends the secrets in text that show what they are.
+func findShapes(found []span, text string) []span {
+	index := knownShapes()
+	for i := 0; i+1 < len(text); i++ {
+		if !index.opens[text[i]&127][text[i+1]&127] {
+			continue
+		}
+		for _, s := range index.shapes {
+			if s.prefix[0] != text[i] || !strings.HasPrefix(text[i:], s.prefix) {
+				continue
+			}
+			if secret := s.find(text, i, i+len(s.prefix)); secret.end > secret.start {
+				found = append(found, secret)
+				if secret.start == i {
+					i = secret.end - 1
+				}
+				break
+			}
+		}
+	}
+	return found
+}
+
+// skip returns the first index from i on whose byte is not in the class.
+func skip(text string, i int, class func(byte) bool) int {
+	for i < len(text) && class(text[i]) {
+		i++
+	}
+	return i
+}
+
+// endOfDotted skips words joined by dots, and any base64 padding.
+func endOfDotted(text string, i int) int {
+	end := skip(text, i, func(c byte) bool { return isWord(c) || c == '.' })
+	end = i + len(strings.TrimRight(text[i:end], "."))
+	return skip(text, end, func(c byte) bool { return c == '=' })
+}
+
+const minKeyLength = 16
+
+func findKey(text string, start, end int) span {
+	stop := endOfDotted(text, end)
+	if stop-end < minKeyLength || readsAsWords(text[end:stop]) {
+		return span{}
+	}
+	return span{start, stop}
+}
+
+func findKeyAtWordStart(text string, start, end int) span {
+	escaped := start > 1 && text[start-2] == '\\' || start > 2 && text[start-3] == '%'
+	if start > 0 && isLetter(text[start-1]) && !escaped {
+		return span{}
+	}
+	return findKey(text, start, end)
+}
+
+// readsAsWords tells a name such as npm_config_cache_folder from a key.
+func readsAsWords(s string) bool {
+	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == '_' || r == '-' || r == '.' }) {
+		if len(word) >= minKeyLength || skip(word, 0, isLower) < len(word) {
+			return false
+		}
+	}
+	return true
+}
+
+func findJWT(text string, start, end int) span {
+	stop := endOfDotted(text, end)
+	if stop-end < minKeyLength || !strings.Contains(text[end:stop], ".") {
+		return span{}
+	}
+	return span{start, stop}
+}
+
+// findPEM takes only what can be a key's body, so that a stray header cannot
+// hide the rest of a command from the log.
+func findPEM(text string, _, end int) span {
+	label, _, ok := strings.Cut(text[end:], "-----")
+	if !ok || len(label) > 64 || strings.Contains(label, "PUBLIC") || strings.Contains(label, "CERTIFICATE") {
+		return span{}
+	}
+	start := end + len(label) + len("-----")
+	stop := skip(text, start, func(c byte) bool { return isWord(c) || strings.IndexByte("+/=:,.\\ \t\r\n", c) >= 0 })
+	body, _, _ := strings.Cut(text[start:stop], "-----END")
+	return span{start, start + len(body)}
+}
+
+func findUserinfo(text string, _, start int) span {
+	url := text[start:skip(text, start, func(c byte) bool { return c > ' ' && c != '"' })]
+	authority := url[:skip(url, 0, func(c byte) bool { return c != '/' && c != '?' && c != '#' })]
+	colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
+	if at < 0 && colon >= 0 && authority[0] != '[' && skip(authority, colon+1, isDigit) < len(authority) {
+		at = strings.IndexByte(url, '@') // not a port: a password with an unescaped slash
+	}
+	user := at
+	if 0 <= colon && colon < at {
+		user = colon
+	}
+	switch {
+	case at < 0:
+		return span{}
+	case user >= minKeyLength && !strings.ContainsAny(url[:user], ".@"):
+		return span{start, start + at} // a token in place of the user
+	case user < at:
+		return span{start + user + 1, start + at}
+	}
+	return span{} // git@host, or a look-alike host that an auditor needs to see
+}
+
+func findWebhookPath(text string, _, end int) span {
+	return span{end, skip(text, end, func(c byte) bool { return isWord(c) || c == '/' })}
+}

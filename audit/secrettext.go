@@ -1,0 +1,204 @@
+package audit
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strings"
+)
+
+const redactedMark = "[redacted]"
+
+// scrub replaces each secret in text: those known by shape, and those that the
+// words before them announce, such as `--password x` and `SECRET=x`.
+func scrub(text string) string {
+	return blank(text, findAnnounced(findShapes(nil, text), text))
+}
+
+// scrubName is scrub for identifiers, where auth:alice is not an assignment.
+func scrubName(name string) string {
+	if skip(name, 0, func(c byte) bool { return c != ' ' && c != '=' }) < len(name) {
+		return scrub(name)
+	}
+	return blank(name, findShapes(nil, name))
+}
+
+func blank(text string, secrets []span) string {
+	if len(secrets) == 0 {
+		return text
+	}
+	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for _, s := range secrets {
+		if s.start >= done {
+			out.WriteString(text[done:s.start])
+			out.WriteString(redactedMark)
+		}
+		done = max(done, s.end)
+	}
+	out.WriteString(text[done:])
+	return out.String()
+}
+
+// findAnnounced appends the secrets that follow a name, a flag or a scheme.
+func findAnnounced(found []span, text string) []span {
+	shortFlag := false // whether the command so far is one whose -p takes a password
+	for start := 0; start < len(text); {
+		end := skip(text, start, isWord)
+		if end == start {
+			shortFlag = shortFlag && strings.IndexByte(";|&", text[start]) < 0
+			start++
+			continue
+		}
+		var secret span
+		switch word := text[start:end]; word {
+		case "mysql", "mysqldump", "mysqladmin", "mariadb", "sshpass", "login":
+			shortFlag = true
+		case "Bearer", "bearer", "BEARER", "Basic", "basic":
+			secret = afterScheme(text, word, end)
+		case "-u", "--user", "--proxy-user":
+			secret = passwordOfPair(text, valueAt(text, skip(text, end, isFlagSeparator)))
+		default:
+			if shortFlag && strings.HasPrefix(word, "-p") {
+				secret, shortFlag = valueAt(text, skip(text, start+len("-p"), isFlagSeparator)), false
+			}
+		}
+		if secret.end <= secret.start {
+			secret = afterName(text, start, end)
+		}
+		if secret.end > secret.start {
+			found = append(found, secret)
+			end = max(end, secret.end)
+		}
+		start = end
+	}
+	return found
+}
+
+func isBlank(c byte) bool         { return c == ' ' || c == '\t' }
+func isQuote(c byte) bool         { return c == '"' || c == '\'' }
+func isFlagSeparator(c byte) bool { return isBlank(c) || c == '=' }
+
+// secretFlag reports whether word is an option whose next word is a secret.
+func secretFlag(word string) bool {
+	return strings.HasPrefix(word, "-") && skip(word, 0, isWord) == len(word) && !strings.HasPrefix(word, "--no-") && secretName(word)
+}
+
+// afterName finds the value of `name=value`, `"name": "value"` or `--name value`.
+func afterName(text string, start, end int) span {
+	name := text[start:end]
+	at := skip(text, skip(text, end, func(c byte) bool { return isQuote(c) || c == '\\' || c == ']' }), isBlank)
+	separator := separatorAt(text[at:])
+	if separator == "" {
+		if at > end && at < len(text) && text[at] != '-' && secretFlag(name) {
+			return valueAt(text, skip(text, end, isBlank))
+		}
+		return span{}
+	}
+	inQuery := start > 0 && (text[start-1] == '?' || text[start-1] == '&')
+	if !secretName(name) && (!inQuery || !secretParameter(name)) {
+		return span{}
+	}
+	from := at + len(separator)
+	if separator == "=" && at == end { // a shell or a query, where `NAME= next` sets nothing
+		return valueAt(text, from)
+	}
+	from = skip(text, from, isBlank)
+	value := valueAt(text, from)
+	if value.start != from { // quoted
+		return value
+	}
+	lower := strings.ToLower(name)
+	switch word := text[value.start:value.end]; {
+	case strings.HasSuffix(lower, "cookie"):
+		return span{from, skip(text, from, func(c byte) bool { return c >= ' ' && c != '"' && c != '\'' })}
+	case slices.Contains([]string{"bearer", "basic", "token", "bot", "apikey", "dpop", "negotiate"}, strings.ToLower(word)):
+		if credential := valueAt(text, skip(text, value.end, isBlank)); !plainWord(text[credential.start:credential.end]) || lower == "authorization" {
+			return credential
+		}
+		return span{}
+	case plainWord(name) && plainWord(strings.TrimRight(word, ".,:")) && !strings.HasPrefix(lower, "pass"):
+		return span{} // a sentence: "invalid token: expired"
+	}
+	return value
+}
+
+func separatorAt(s string) string {
+	if s == "" || s[0] != '=' && s[0] != ':' && s[0] != '%' || strings.HasPrefix(s, "==") || strings.HasPrefix(s, "::") {
+		return ""
+	}
+	for _, separator := range []string{":=", "=>", "=", ":", "%3D", "%3d"} {
+		if strings.HasPrefix(s, separator) {
+			return separator
+		}
+	}
+	return ""
+}
+
+// secretParameter adds the names that mean a secret only in a URL's query.
+func secretParameter(name string) bool {
+	name = strings.ToLower(name)
+	return name == "key" || name == "sig" || name == "code" || strings.HasSuffix(name, "signature")
+}
+
+// valueAt returns the inside of the quotes, or else the word, that starts at i.
+// A variable or a substitution is no secret, and shows what a command would run.
+func valueAt(text string, i int) span {
+	value := span{i, i}
+	if open := skip(text, i, func(c byte) bool { return c == '\\' }); open < len(text) && isQuote(text[open]) {
+		value = span{open + 1, closingQuote(text, open+1, text[i:open+1])}
+	} else {
+		value.end = skip(text, i, func(c byte) bool { return c > ' ' && strings.IndexByte("&;|\"'`", c) < 0 })
+	}
+	if isExpansion(text[value.start:value.end]) {
+		return span{}
+	}
+	return value
+}
+
+func closingQuote(text string, i int, quote string) int {
+	for ; i < len(text) && !strings.HasPrefix(text[i:], quote); i++ {
+		if text[i] == '\\' {
+			i++
+		}
+	}
+	return min(i, len(text))
+}
+
+func isExpansion(s string) bool {
+	return strings.HasPrefix(s, "$(") || strings.HasPrefix(s, "${") && strings.HasSuffix(s, "}") && skip(s, 2, isWord) == len(s)-1 ||
+		len(s) > 1 && s[0] == '$' && skip(s, 1, func(c byte) bool { return isUpper(c) || c == '_' }) == len(s)
+}
+
+// plainWord reports whether s could be a word of a sentence.
+func plainWord(s string) bool {
+	return s != "" && len(s) < minKeyLength && isLetter(s[0]) && skip(s, 1, isLower) == len(s)
+}
+
+func afterScheme(text, scheme string, end int) span {
+	start := skip(text, end, isBlank)
+	if strings.HasPrefix(text[end:], "%20") {
+		start = end + len("%20")
+	}
+	stop := skip(text, start, func(c byte) bool { return isWord(c) || strings.IndexByte(".~+/=", c) >= 0 })
+	credential := strings.TrimRight(text[start:stop], ".")
+	if start == end || plainWord(strings.TrimRight(credential, "=")) {
+		return span{}
+	}
+	if strings.EqualFold(scheme, "basic") {
+		if pair, err := base64.StdEncoding.DecodeString(credential); err != nil || !slices.Contains(pair, ':') {
+			return span{}
+		}
+	}
+	return span{start, start + len(credential)}
+}
+
+// passwordOfPair narrows user:password to the password. 1000:1000 is a user and a group.
+func passwordOfPair(text string, pair span) span {
+	user, password, ok := strings.Cut(text[pair.start:pair.end], ":")
+	if !ok || skip(user, 0, isDigit) == len(user) && skip(password, 0, isDigit) == len(password) || isExpansion(password) {
+		return span{}
+	}
+	return span{pair.end - len(password), pair.end}
+}
