@@ -1,0 +1,161 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ambit-gate/ambit/internal/pattern"
+)
+
+// What is known of common programs. A program that is not listed is taken to
+// open and change every file that it is given.
+const (
+	readers = "cat bat less more head tail grep egrep fgrep rg ag wc diff cmp comm ls stat file du df nl tac cut tr od " +
+		"hexdump strings jq echo printf test [ cd pushd basename dirname realpath readlink which type man " +
+		"md5sum sha1sum sha256sum shasum cksum column yamllint ambit"
+	gitReaders = "add diff log show status blame commit grep ls-files ls-tree cat-file check-ignore rev-parse shortlog tag"
+	removers   = "rm rmdir mv unlink shred trash rename ln"
+	// These take long options after one dash, and so never bundle short ones.
+	unbundled = "find go gofmt java javac gcc g++ clang cc terraform openssl ffmpeg xcodebuild"
+)
+
+func useOf(words []string) Use {
+	program := Program(words[0])
+	switch {
+	case isOneOf(program, removers):
+		return Remove
+	case program == "git":
+		return gitUse(words)
+	case isOneOf(program, readers),
+		isOneOf(program, "sed yq awk") && !hasFlag(words, "-i", "--in-place", "--inplace"),
+		program == "sort" && !hasFlag(words, "-o", "--output"),
+		program == "cp" && !hasFlag(words, "-l", "-s", "-t", "--link", "--symbolic-link", "--target-directory"),
+		program == "find" && !hasFlag(words, "-fprint*", "-fls", "-delete"):
+		return Read
+	}
+	return Change
+}
+
+func gitUse(words []string) Use {
+	at, _ := wrapper{valued: "-C -c --git-dir --work-tree"}.skipOptions(words)
+	switch {
+	case at >= len(words), isOneOf(words[at], gitReaders) && !hasFlag(words, "--output"):
+		return Read
+	case words[at] == "mv", words[at] == "rm" && !slices.Contains(words, "--cached"):
+		return Remove
+	}
+	return Change
+}
+
+// kindOf classes a word by the one before it, and by whether it is the first operand.
+func kindOf(program, previous string, first bool) Kind {
+	switch {
+	case isOneOf(program, "echo printf tr"),
+		program == "cut" && isOneOf(previous, "-d --delimiter"),
+		program == "awk" && previous == "-F",
+		program == "sort" && previous == "-t":
+		return Text
+	case isOneOf(program, "grep egrep fgrep rg ag sed awk jq") && (first && previous != "-f" || isOneOf(previous, "-e --regexp")),
+		isOneOf(program, "git gh") && isOneOf(previous, "-m -am -S -G grep --message --grep --title --body --format --pretty"),
+		isOneOf(program, "go pytest") && isOneOf(previous, "-run -bench -k"):
+		return Maybe
+	}
+	return File
+}
+
+// MayRun returns the words that the command could run as another, for all that
+// is known of it: none if it only reads, and never a message or a pattern.
+func (c *Command) MayRun() []string {
+	if useOf(c.Words) == Read {
+		return nil
+	}
+	words := slices.Clone(c.code)
+	for i := 1; i < len(c.Words) && !c.seenInto; i++ {
+		if kindOf(Program(c.Words[0]), c.Words[i-1], false) == File {
+			words = append(words, c.Words[i])
+		}
+	}
+	return words
+}
+
+// StartsWith reports whether the command begins with the words of a rule, which are name patterns.
+func (c *Command) StartsWith(rule []string) bool {
+	return len(rule) <= len(c.Words) && slices.EqualFunc(rule, c.Words[:len(rule)], func(want, word string) bool {
+		return want == word || pattern.Match(want, word) && !strings.Contains(word, "../")
+	})
+}
+
+// Holds reports whether the command has the words of a rule in order. The first
+// matches a program in any folder, and options count wherever they follow it.
+func (c *Command) Holds(rule []string) bool {
+	if isFlag(rule[0]) {
+		return holdsArguments(c.Words, rule)
+	}
+	start := slices.IndexFunc(c.Words, func(word string) bool {
+		return pattern.Match(rule[0], word) || pattern.Match(Program(rule[0]), Program(word))
+	})
+	return start >= 0 && holdsArguments(c.Words[start:], rule[1:])
+}
+
+func holdsArguments(words, rule []string) bool {
+	rest := words[1:]
+	for _, want := range rule {
+		if isFlag(want) {
+			if !hasFlag(words, want) {
+				return false
+			}
+			continue
+		}
+		i := slices.IndexFunc(rest, func(word string) bool { return pattern.Match(want, word) })
+		if i < 0 {
+			return false
+		}
+		rest = rest[i+1:]
+	}
+	return true
+}
+
+// hasFlag reports whether a command has one of the options, in any usual
+// spelling: bundled, split, with a value attached, or cut short.
+func hasFlag(words []string, flags ...string) bool {
+	bundles := !isOneOf(Program(words[0]), unbundled)
+	return slices.ContainsFunc(flags, func(flag string) bool {
+		letters := strings.TrimSuffix(flag[1:], "*")
+		if bundles && letters != "" && bundle("-"+letters) == letters && hasLetters(words[1:], letters) {
+			return true
+		}
+		return slices.ContainsFunc(words[1:], func(word string) bool {
+			name, _, _ := strings.Cut(word, "=")
+			if !bundles && strings.HasPrefix(name, "--") != strings.HasPrefix(flag, "--") {
+				return isFlag(name) && pattern.Match(strings.TrimLeft(flag, "-"), strings.TrimLeft(name, "-"))
+			}
+			return pattern.Match(flag, word) || pattern.Match(flag, name) || abbreviates(name, flag)
+		})
+	})
+}
+
+func abbreviates(name, flag string) bool {
+	rest, ok := strings.CutPrefix(flag, name)
+	return ok && len(name) > 2 && strings.HasPrefix(name, "--") && !strings.HasPrefix(rest, "-")
+}
+
+func hasLetters(words []string, letters string) bool {
+	for _, letter := range letters {
+		if !slices.ContainsFunc(words, func(word string) bool { return strings.ContainsRune(bundle(word), letter) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// bundle returns the short options that a word such as -rf or -i.bak may hold.
+func bundle(word string) string {
+	if !isFlag(word) {
+		return ""
+	}
+	end := 1
+	for end < len(word) && (isLetter(word[end]) || isNumber(word[end:end+1])) {
+		end++
+	}
+	return word[1:end]
+}

@@ -1,0 +1,205 @@
+// Package shell works out what shell text would do, without running it: which
+// commands it starts, which variables it sets and which files it names.
+package shell
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Limits on one text, with everything nested in it.
+const (
+	maxText       = 1 << 20
+	maxStatements = 4_000
+	maxWords      = 50_000
+	maxExpanded   = 8 << 20
+	maxListed     = 100_000 // folder entries read to expand globs
+	maxNesting    = 16      // of wrappers and inner shells
+	maxFrames     = 2_000   // of the parser's stack
+)
+
+// Unknown stands in a word, or for a folder, where only running the text would tell.
+const Unknown = "\uE000"
+
+// A Disk is where globs are expanded. See scope.Disk.
+type Disk interface {
+	Resolve(dir, name string) (resolved string, exists bool, err error)
+	ReadDir(dir string) ([]fs.DirEntry, error)
+	Home() string
+}
+
+// A Script is what a text would do.
+type Script struct {
+	// Commands holds every simple command, also those that another one starts.
+	Commands []*Command
+	// Operands holds everything that could name a file.
+	Operands []Operand
+	// Sets names the variables that are set or unset.
+	Sets []string
+	// Doubt is the first reason why the lists above are only a best guess, or "".
+	Doubt string
+	// Opaque says that whole commands may be missing from the lists.
+	Opaque bool
+	// TooLarge says that a limit cut the analysis short.
+	TooLarge bool
+}
+
+// A Command is one simple command, with its words expanded.
+type Command struct {
+	Words []string
+	// Dir is the folder that it runs in. It is relative if the text's own is not known.
+	Dir string
+	// Outer is the command that starts this one, which begins at Outer.Words[At].
+	Outer *Command
+	At    int
+	// Fed says that more words are added as it runs, as by xargs.
+	Fed bool
+
+	// seenInto says that what the command runs is listed on its own.
+	seenInto bool
+	// code holds the program that an interpreter reads from its input.
+	code []string
+}
+
+// Program is the name of the program that a word runs, however it is spelt.
+func Program(word string) string {
+	return strings.TrimSuffix(strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), ".exe")
+}
+
+// Analyze reads text as Bash would, starting in dir. With a nil disk, or a
+// relative dir, what a glob stands for is in doubt.
+func Analyze(text, dir string, disk Disk) *Script {
+	a := &analysis{disk: disk}
+	a.text(text, dir)
+	return &a.Script
+}
+
+// AnalyzeArgv is [Analyze] for a command that is already split into words.
+func AnalyzeArgv(words []string, dir string, disk Disk) *Script {
+	a := &analysis{disk: disk}
+	a.run(&Command{Words: words, Dir: dir}, nil)
+	return &a.Script
+}
+
+// Split returns the words of one plain command, with quotes removed.
+func Split(text string) ([]string, error) {
+	if !strings.ContainsAny(text, "'\"\\;|&<>$`()\n") {
+		return strings.Fields(text), nil
+	}
+	a := &analysis{keepGlobs: true}
+	var words []string
+	for word, err := range syntax.NewParser().WordsSeq(shallowReader{strings.NewReader(text)}) {
+		if err != nil {
+			return nil, errNotPlain
+		}
+		words = append(words, a.fields(word, "")...)
+	}
+	if a.Doubt != "" {
+		return nil, errNotPlain
+	}
+	return words, nil
+}
+
+var (
+	errNotPlain = errors.New("expected the plain words of one command")
+	errTooDeep  = errors.New("nested too deeply")
+)
+
+type analysis struct {
+	Script
+	disk      Disk
+	keepGlobs bool
+	// values holds the last value given to each variable, as a guess at what it expands to.
+	values map[string]string
+	// outer is the command whose inner script is being read, from its word at.
+	outer *Command
+	at    int
+	// disturbed says that a command has run that could have removed a folder.
+	disturbed bool
+
+	statements, words, expanded, listed, nesting int
+}
+
+func (a *analysis) doubt(reason string) {
+	if a.Doubt == "" {
+		a.Doubt = reason
+	}
+}
+
+func (a *analysis) opaque(reason string) {
+	a.doubt(reason)
+	a.Opaque = true
+}
+
+// within reports whether the analysis may go on, given that one limit holds.
+func (a *analysis) within(holds bool) bool {
+	if !holds {
+		a.opaque("it is too large or nested too deeply to judge")
+		a.TooLarge = true
+	}
+	return !a.TooLarge
+}
+
+func (a *analysis) text(text, dir string) outcome {
+	here := folders{dir}
+	if !a.within(len(text) <= maxText) {
+		return either(here)
+	}
+	// The parser takes a carriage return for a space and skips NUL. Shells do not.
+	if strings.ContainsAny(text, "\r\x00") {
+		a.opaque("it holds a carriage return or a NUL")
+		text = strings.ReplaceAll(text, "\r", "_")
+	}
+	parser := syntax.NewParser(syntax.KeepComments(true))
+	result := either(here)
+	// A shell runs the lines before a syntax error, so these count too.
+	for stmt, err := range parser.StmtsSeq(shallowReader{strings.NewReader(text)}) {
+		if err != nil {
+			a.within(!errors.Is(err, errTooDeep))
+			a.opaque("it is not valid shell syntax")
+			break
+		}
+		result = a.statement(stmt, result.all())
+	}
+	return result
+}
+
+// A shallowReader stops the parser, which has no limit of its own, before deep
+// nesting can overflow the stack.
+type shallowReader struct{ text *strings.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if runtime.Callers(maxFrames, frame[:]) > 0 {
+		return 0, errTooDeep
+	}
+	return r.text.Read(p)
+}
+
+// IsAbs reports whether a slash-separated path is absolute on this system.
+func IsAbs(name string) bool {
+	return path.IsAbs(name) || runtime.GOOS == "windows" && HasDrive(name)
+}
+
+// HasDrive reports whether name starts like C:/ or C:\.
+func HasDrive(name string) bool {
+	return len(name) > 2 && isLetter(name[0]) && name[1] == ':' && (name[2] == '/' || name[2] == '\\')
+}
+
+// Join puts name under dir, unless it has a start of its own. It does not clean
+// the result, because what ".." means depends on the links before it.
+func Join(dir, name string) string {
+	if dir == "" || IsAbs(name) || strings.HasPrefix(name, "~") || strings.HasPrefix(name, Unknown) {
+		return name
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + name
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }

@@ -1,0 +1,273 @@
+package shell
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	maxBraces = 64   // in one word
+	maxGuess  = 4096 // bytes of a variable's remembered value
+
+	// pipeName is what a process substitution expands to.
+	pipeName = "/dev/fd/63"
+
+	unknownWord = "a word in it cannot be known without running it"
+	unknownGlob = "what a file glob in it stands for cannot be known here"
+)
+
+var errUnlisted = errors.New("the folder is not listed")
+
+// fields expands a word as it would be among a command's arguments.
+func (a *analysis) fields(word *syntax.Word, dir string) []string {
+	text := word.Lit()
+	if text != "" && !strings.ContainsAny(text, `\*?[{~`) {
+		a.count(text)
+		return []string{text}
+	}
+	word = &syntax.Word{Parts: a.settle(word.Parts, dir)}
+	if !a.within(braces(word) <= maxBraces) {
+		return nil
+	}
+	config, globbed := a.config(dir), false
+	if !a.keepGlobs {
+		config.ReadDir2 = func(name string) ([]fs.DirEntry, error) {
+			globbed = true
+			return a.readDir(name)
+		}
+	}
+	var fields []string
+	for field, err := range expand.FieldsSeq(config, word) {
+		if err != nil {
+			// What cannot be expanded may hide any operand, so it counts as past a limit.
+			a.within(false)
+			break
+		}
+		if !a.count(field) {
+			break
+		}
+		fields = append(fields, field)
+	}
+	if globbed {
+		config.ReadDir2 = nil
+		patterns, _ := expand.Fields(config, word)
+		for _, pattern := range patterns {
+			if climbs(pattern) {
+				a.doubt(unknownGlob)
+			}
+		}
+	}
+	return fields
+}
+
+// literal expands a word that is neither split nor globbed, such as a variable's value.
+func (a *analysis) literal(word *syntax.Word, dir string) string {
+	return a.single(expand.Literal, word, dir)
+}
+
+func (a *analysis) single(how func(*expand.Config, *syntax.Word) (string, error), word *syntax.Word, dir string) string {
+	if word == nil {
+		return ""
+	}
+	text, err := how(a.config(dir), &syntax.Word{Parts: a.settle(word.Parts, dir)})
+	if err != nil {
+		a.doubt(unknownWord)
+	}
+	a.count(text)
+	return text
+}
+
+func (a *analysis) count(word string) bool {
+	a.words++
+	a.expanded += len(word)
+	return a.within(a.words <= maxWords && a.expanded <= maxExpanded)
+}
+
+// settle reads the commands within a word, and puts a guess in place of each
+// part that only running the text would tell.
+func (a *analysis) settle(parts []syntax.WordPart, dir string) []syntax.WordPart {
+	settled := make([]syntax.WordPart, len(parts))
+	for i, part := range parts {
+		settled[i] = part
+		switch part := part.(type) {
+		case *syntax.Lit:
+		case *syntax.SglQuoted:
+			// The expander does not know \c, the escape for control characters.
+			if part.Dollar && strings.Contains(part.Value, `\c`) {
+				a.doubt(unknownWord)
+			}
+		case *syntax.DblQuoted:
+			settled[i] = &syntax.DblQuoted{Parts: a.settle(part.Parts, dir)}
+		case *syntax.ProcSubst:
+			a.list(part.Stmts, folders{dir})
+			settled[i] = &syntax.Lit{Value: pipeName}
+		case *syntax.CmdSubst:
+			if _, ok := catOfHeredoc(part); !ok {
+				settled[i] = a.guess(a.output(part, dir))
+			}
+		case *syntax.ParamExp:
+			a.search(part, dir)
+			settled[i] = a.guess(a.variable(part, dir))
+		default:
+			if sum, ok := part.(*syntax.ArithmExp); !ok || !constant(sum) {
+				a.search(part, dir)
+				settled[i] = a.guess(Unknown)
+			}
+		}
+	}
+	return settled
+}
+
+func (a *analysis) guess(text string) syntax.WordPart {
+	a.doubt(unknownWord)
+	a.count(text)
+	return &syntax.Lit{Value: text}
+}
+
+func (a *analysis) remember(name, value string) {
+	if a.values == nil {
+		a.values = map[string]string{}
+	}
+	if len(value) > maxGuess {
+		value = Unknown
+	}
+	a.values[name] = value
+}
+
+func (a *analysis) variable(param *syntax.ParamExp, dir string) string {
+	if param.Param == nil {
+		return Unknown
+	}
+	name := param.Param.Value
+	switch value, set := a.values[name]; {
+	case set:
+		return value
+	case name == "HOME":
+		return a.home()
+	case name == "PWD" && dir != "":
+		return dir
+	case param.Exp != nil && param.Exp.Op == syntax.DefaultUnsetOrNull:
+		return a.literal(param.Exp.Word, dir)
+	}
+	return Unknown
+}
+
+// output reads a command substitution, and guesses what it prints.
+func (a *analysis) output(subst *syntax.CmdSubst, dir string) string {
+	before := len(a.Commands)
+	a.list(subst.Stmts, folders{dir})
+	if len(a.Commands) == before {
+		return Unknown
+	}
+	switch words := a.Commands[before].Words; {
+	case words[0] == "pwd" && dir != "":
+		return dir
+	case len(words) > 1 && isOneOf(words[0], "echo printf which command type realpath readlink"):
+		return words[len(words)-1]
+	}
+	return Unknown
+}
+
+func (a *analysis) home() string {
+	if a.disk == nil || a.disk.Home() == "" {
+		return "~"
+	}
+	return a.disk.Home()
+}
+
+func (a *analysis) config(dir string) *expand.Config {
+	return &expand.Config{
+		GlobStar: true, // as in Zsh, and a superset of what Bash finds
+		Env: expand.FuncEnviron(func(name string) string {
+			user, tilde := strings.CutPrefix(name, "HOME ")
+			switch {
+			case name == "HOME" || name == "USERPROFILE":
+				return a.home()
+			case name == "PWD":
+				return a.physical(dir)
+			case !tilde:
+				return ""
+			}
+			a.doubt(unknownWord)
+			if user == path.Base(a.home()) {
+				return a.home()
+			}
+			return Unknown
+		}),
+		CmdSubst: func(w io.Writer, subst *syntax.CmdSubst) error {
+			text, _ := catOfHeredoc(subst)
+			_, err := io.WriteString(w, text)
+			return err
+		},
+	}
+}
+
+func (a *analysis) physical(dir string) string {
+	if a.disk != nil && IsAbs(dir) {
+		if resolved, _, err := a.disk.Resolve("", dir); err == nil {
+			return resolved
+		}
+	}
+	return dir
+}
+
+// readDir lists a folder for a glob. One that cannot be read is empty, as it is to a shell.
+func (a *analysis) readDir(name string) ([]fs.DirEntry, error) {
+	name = filepath.ToSlash(name)
+	if a.disk == nil || !IsAbs(name) {
+		a.doubt(unknownGlob)
+		return nil, nil
+	}
+	entries, _ := a.disk.ReadDir(name)
+	if a.listed += len(entries) + 1; !a.within(a.listed <= maxListed) {
+		return nil, errUnlisted
+	}
+	return entries, nil
+}
+
+// climbs reports whether a glob goes up a folder in a way that the expander
+// would miss: after a part that may be a link, or by matching "..", as older shells let it.
+func climbs(pattern string) bool {
+	descended := false
+	for part, rest, more := "", pattern, true; more; {
+		part, rest, more = strings.Cut(rest, "/")
+		up, _ := path.Match(strings.ReplaceAll(part, "[!", "[^"), "..")
+		if part == ".." && descended || part != ".." && up && part[0] == '.' && more {
+			return true
+		}
+		descended = descended || part != ".." && part != "."
+	}
+	return false
+}
+
+func braces(word *syntax.Word) (n int) {
+	for _, part := range word.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			n += strings.Count(lit.Value, "{")
+		}
+	}
+	return n
+}
+
+// constant reports whether a sum holds nothing but numbers.
+func constant(sum *syntax.ArithmExp) bool {
+	numbers := true
+	syntax.Walk(sum.X, func(n syntax.Node) bool {
+		if word, ok := n.(*syntax.Word); ok && !isNumber(word.Lit()) {
+			numbers = false
+		}
+		return numbers
+	})
+	if numbers {
+		_, err := expand.Arithm(&expand.Config{}, sum.X)
+		return err == nil
+	}
+	return false
+}
