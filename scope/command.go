@@ -1,0 +1,194 @@
+package scope
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/shell"
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+type commandRule struct {
+	allow, except []words
+	env           []string
+	writes        globs
+	// paths is nil if operands are not bounded.
+	paths globs
+	base  string
+}
+
+// words are the start of a command, or words that it must not hold.
+type words []string
+
+func (w words) String() string { return strings.Join(w, " ") }
+
+func parseWords(text string) (words, error) {
+	w, err := shell.Split(text)
+	if err == nil && len(w) == 0 {
+		err = errors.New("expected a command")
+	}
+	return w, err
+}
+
+func (p *parser) commandRule(n node, keys rawjson.Object) *commandRule {
+	r := &commandRule{allow: each(p, n, parseWords), base: p.base(n, keys)}
+	if n, ok := option(n, keys, "except"); ok {
+		r.except = each(p, n, parseWords)
+	}
+	if n, ok := option(n, keys, "env"); ok {
+		r.env = p.texts(n)
+	}
+	if n, ok := option(n, keys, "writes"); ok {
+		r.writes = each(p, n, parseGlob)
+	}
+	if n, ok := option(n, keys, "paths"); ok {
+		r.paths = each(p, n, parseGlob)
+	}
+	return r
+}
+
+func (r *commandRule) possible() bool { return len(r.allow) > 0 }
+
+func (r *commandRule) refuse(text string, j *judge) string {
+	root, dir := j.anchors(r.base)
+	script := shell.Analyze(text, j.workdir(dir), j.call.Disk)
+	for _, c := range script.Commands {
+		if why := r.refuseCommand(c); why != "" && !strings.Contains(c.Words[0], shell.Unknown) {
+			return why
+		}
+	}
+	if script.Doubt != "" {
+		return "cannot be judged: " + script.Doubt
+	}
+	if strings.Contains(text, shell.Unknown) || len(script.Commands)+len(script.Sets)+len(script.Operands) == 0 {
+		return "is not a command"
+	}
+	for _, name := range script.Sets {
+		if !slices.ContainsFunc(r.env, func(allowed string) bool { return pattern.Match(allowed, name) }) {
+			return fmt.Sprintf("sets the variable %q, which the scope does not allow", clip(name))
+		}
+	}
+	for _, o := range script.Operands {
+		if o.Redirect && !j.operandWithin(r.writes, root, o) {
+			return "redirects to a file outside those allowed (" + listed(r.writes) + ")"
+		}
+	}
+	if r.paths != nil {
+		return r.refuseOperands(script, root, j)
+	}
+	return ""
+}
+
+func (r *commandRule) refuseCommand(c *shell.Command) string {
+	for _, except := range r.except {
+		if c.Holds(except) {
+			return fmt.Sprintf("runs %q, which the scope excepts", except)
+		}
+		if c.Fed && c.Holds(except[:1]) {
+			return fmt.Sprintf("gives %q words that cannot be known without running it", except[0])
+		}
+	}
+	if r.spelt(c) == 0 {
+		return fmt.Sprintf("runs %q, which starts with none of the allowed commands (%s)",
+			clip(words(c.Words[:min(len(c.Words), 2)]).String()), listed(r.allow))
+	}
+	return ""
+}
+
+// spelt returns how many of a command's first words a rule spells out, or 0 if
+// none allows it. A rule such as "sudo apt update" also allows the inner command.
+func (r *commandRule) spelt(c *shell.Command) (most int) {
+	for skipped := 0; c != nil; c, skipped = c.Outer, skipped+c.At {
+		for _, rule := range r.allow {
+			if len(rule)-skipped > most && c.StartsWith(rule) {
+				most = len(rule) - skipped
+			}
+		}
+	}
+	return most
+}
+
+func (r *commandRule) refuseOperands(script *shell.Script, root string, j *judge) string {
+	allowed := " outside the allowed paths (" + listed(r.paths) + ")"
+	for _, c := range script.Commands {
+		if c.Fed {
+			return "gives a command operands that cannot be known without running it"
+		}
+		// Many commands act on the folder that they run in, with no operand.
+		if c.Words[0] != "cd" && j.folder(c.Dir) != j.folder(root) && !j.operandWithin(r.paths, root, shell.Operand{Text: ".", Dir: c.Dir}) {
+			return "runs in a folder" + allowed
+		}
+	}
+	for _, o := range script.Operands {
+		if o.Redirect || o.Kind == shell.Text || isStream(o.Text) || j.operandWithin(r.paths, root, o) {
+			continue
+		}
+		spelt := o.Command != nil && o.Index < r.spelt(o.Command)
+		if !spelt && (o.Kind == shell.File || j.plausible(o)) {
+			return fmt.Sprintf("names %q, which is%s", clip(strings.ReplaceAll(o.Text, shell.Unknown, "?")), allowed)
+		}
+	}
+	return ""
+}
+
+func (l *locator) operandWithin(gs globs, root string, o shell.Operand) bool {
+	name := operandPath(o)
+	if len(name) > maxPathLength {
+		// Only a tool that cleans a path before it opens it could use one so long.
+		if name = clean(name); len(name) > maxPathLength {
+			return !o.Redirect
+		}
+	}
+	p, err := l.locate(o.Dir, name)
+	return err == nil && l.allows(gs, root, p)
+}
+
+func operandPath(o shell.Operand) string {
+	if isFileURI(o.Text) {
+		return fromFileURI(o.Text)
+	}
+	if usesBackslash(o.Text) {
+		return slashed(o.Text)
+	}
+	return o.Text
+}
+
+// plausible reports whether an operand that may be no path at all, such as
+// grep's /api/users, names a file that exists or could be made.
+func (l *locator) plausible(o shell.Operand) bool {
+	if l.call.Disk == nil {
+		return !strings.ContainsAny(o.Text, " \n")
+	}
+	p, err := l.locate(o.Dir, operandPath(o))
+	if err != nil || p.exists || !l.isAbs(p.text) {
+		// A search for "//" is not one in the top folder.
+		return p.text != "/" || o.Text == "/"
+	}
+	parent, err := l.locate("", path.Dir(p.text))
+	return err != nil || parent.exists && parent.text != "/"
+}
+
+func isStream(name string) bool {
+	return slices.Contains([]string{"/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/63"}, name)
+}
+
+// workdir returns the folder that a command starts in: dir, unless an argument of the call moves it.
+func (l *locator) workdir(dir string) string {
+	for _, m := range l.call.Args {
+		if name, _ := rawjson.Text(m.Value); isWorkdirKey(m.Name) && name != "" {
+			return shell.Join(dir, l.expandHome(name))
+		}
+	}
+	return dir
+}
+
+func (l *locator) expandHome(name string) string {
+	if rest, ok := afterHome(name); ok && l.call.Disk != nil && l.call.Disk.Home() != "" {
+		return l.call.Disk.Home() + "/" + rest
+	}
+	return name
+}

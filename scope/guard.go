@@ -1,0 +1,133 @@
+package scope
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ambit-gate/ambit/internal/shell"
+)
+
+// A Guard keeps calls away from Ambit's own files and administrative commands.
+// It is safe for concurrent use.
+type Guard struct {
+	paths []guarded
+	// onDisk is paths and where their links lead, as the first call with a disk saw them.
+	onDisk  []guarded
+	resolve sync.Once
+}
+
+type guarded struct {
+	path, folded string
+	hidden       bool
+}
+
+// NewGuard guards absolute files or folders. No call may name a hidden one, or
+// change one that is read-only, or move or delete a folder above either.
+func NewGuard(hidden, readOnly []string) *Guard {
+	g := &Guard{}
+	for i, name := range slices.Concat(hidden, readOnly) {
+		if name != "" {
+			name = clean(filepath.ToSlash(name))
+			g.paths = append(g.paths, guarded{name, fold(name), i < len(hidden)})
+		}
+	}
+	return g
+}
+
+// Check returns why the call is refused, or nil.
+func (g *Guard) Check(c *Call) *Refusal {
+	l := &locator{call: c}
+	paths := g.guarded(l)
+	find := search{
+		locator: l,
+		dirs:    l.startingPoints(nil),
+		mention: func(m mention) string { return refuseMention(paths, m, l) },
+		script:  func(script *shell.Script, text string, _ bool) string { return refuseAdministration(script, text, l) },
+	}
+	f := find.run()
+	if f == nil {
+		return nil
+	}
+	refusal := f.refusal()
+	refusal.Rule = "self-protection"
+	return refusal
+}
+
+func (g *Guard) guarded(l *locator) []guarded {
+	if l.call.Disk == nil {
+		return g.paths
+	}
+	g.resolve.Do(func() {
+		g.onDisk = slices.Clone(g.paths)
+		for _, p := range g.paths {
+			// The path may be a link itself, in which case both it and its target count.
+			for _, name := range []string{l.folder(p.path), path.Join(l.folder(path.Dir(p.path)), path.Base(p.path))} {
+				if resolved := (guarded{name, fold(name), p.hidden}); !slices.Contains(g.onDisk, resolved) {
+					g.onDisk = append(g.onDisk, resolved)
+				}
+			}
+		}
+	})
+	return g.onDisk
+}
+
+func refuseMention(paths []guarded, m mention, l *locator) string {
+	use := useOf(m, l.call)
+	for _, name := range m.names() {
+		tail, adrift := unanchored(name)
+		for _, p := range paths {
+			_, inside := below(p.folded, name)
+			if adrift && !inside {
+				_, inside = overlap(p.folded, tail)
+			}
+			switch {
+			case inside && p.hidden:
+				return "names Ambit's own state, which no call may do"
+			case inside && use != shell.Read:
+				return "would change Ambit's own settings, which no call may do"
+			case use == shell.Remove && holds(name, p.folded, m.operand):
+				return "would move or delete a folder that holds Ambit's own files, which no call may do"
+			}
+		}
+	}
+	return ""
+}
+
+// holds reports whether removing dir, or the names in it that o is limited to, removes target.
+func holds(dir, target string, o *shell.Operand) bool {
+	rest, ok := below(dir, target)
+	if !ok || o == nil || o.Only == nil {
+		return ok
+	}
+	return slices.ContainsFunc(strings.Split(rest, "/"), func(segment string) bool {
+		return slices.ContainsFunc(o.Only, func(pattern string) bool {
+			matched, err := path.Match(fold(pattern), segment)
+			return matched || err != nil
+		})
+	})
+}
+
+// useOf returns the most that a call may do to a place that it mentions.
+func useOf(m mention, c *Call) shell.Use {
+	switch {
+	case m.operand != nil:
+		return m.operand.Use
+	case c.Category == "READ", isProseKey(m.key):
+		return shell.Read
+	case m.exists && (isDestinationKey(m.key) || isWorkdirKey(m.key) && c.Category == "EXECUTE"):
+		return shell.Change
+	case c.Action == "delete", removes(c.Name):
+		return shell.Remove
+	}
+	return shell.Change
+}
+
+func removes(tool string) bool {
+	tool = strings.ToLower(tool)
+	return slices.ContainsFunc([]string{"move", "rename", "delete", "trash", "unlink", "rmdir"}, func(verb string) bool {
+		return strings.Contains(tool, verb)
+	}) || slices.ContainsFunc(strings.Split(tool, "_"), func(word string) bool { return word == "rm" || word == "mv" })
+}

@@ -1,0 +1,190 @@
+package scope
+
+import (
+	"net/url"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/ambit-gate/ambit/internal/shell"
+)
+
+// maxPathLength is the longest path that a system opens.
+const maxPathLength = 4096
+
+// A place is where a path leads.
+type place struct {
+	// text is the cleaned path. It is relative if its start is not known.
+	text string
+	// resolved is where links lead. A path has two such ends if it matters whether
+	// ".." is applied before its links are followed, as many tools do, or after.
+	resolved []string
+	exists   bool
+	// climbs says that the path as written holds "..".
+	climbs bool
+}
+
+// A locator finds the places that one call names.
+type locator struct {
+	call *Call
+	// folders holds the folders that were resolved for this call.
+	folders map[string]string
+}
+
+// isAbs takes C:/x as absolute unless the tool is known to run where it is not.
+func (l *locator) isAbs(name string) bool {
+	return shell.IsAbs(name) || l.call.Disk == nil && shell.HasDrive(name)
+}
+
+func (l *locator) cwd() string {
+	if l.call.Cwd == "" {
+		return l.root()
+	}
+	return filepath.ToSlash(l.call.Cwd)
+}
+
+func (l *locator) root() string { return filepath.ToSlash(l.call.Root) }
+
+// locate finds name, starting in dir if it is relative. On an error the place has its text alone.
+func (l *locator) locate(dir, name string) (place, error) {
+	whole := name
+	if l.isAbs(name) {
+		dir = ""
+	} else {
+		whole = shell.Join(dir, name)
+	}
+	p := place{text: clean(whole), climbs: hasParent(whole)}
+	disk := l.call.Disk
+	if disk == nil || !shell.IsAbs(whole) {
+		p.resolved = []string{p.text}
+		return p, nil
+	}
+	if len(name) <= maxPathLength {
+		end, exists, err := disk.Resolve(l.folder(dir), name)
+		if err != nil {
+			return p, err
+		}
+		p.resolved, p.exists = []string{end}, exists
+	}
+	if p.climbs || p.resolved == nil {
+		end, exists, err := disk.Resolve("", p.text)
+		if err != nil {
+			return p, err
+		}
+		p.resolved, p.exists = slices.Compact(append(p.resolved, end)), p.exists || exists
+	}
+	return p, nil
+}
+
+// folder follows the links in a folder that rules or values start from.
+func (l *locator) folder(dir string) string {
+	if l.call.Disk == nil || !shell.IsAbs(dir) {
+		return dir
+	}
+	resolved, ok := l.folders[dir]
+	if !ok {
+		var err error
+		if resolved, _, err = l.call.Disk.Resolve("", dir); err != nil {
+			resolved = dir
+		}
+		if l.folders == nil {
+			l.folders = map[string]string{}
+		}
+		l.folders[dir] = resolved
+	}
+	return resolved
+}
+
+// clean is path.Clean, except that ".." does not remove a drive.
+func clean(name string) string {
+	if shell.HasDrive(name) {
+		return strings.ToUpper(name[:2]) + path.Clean("/"+name[3:])
+	}
+	return path.Clean(name)
+}
+
+func hasParent(name string) bool {
+	return strings.Contains(name, "..") && strings.Contains("/"+name+"/", "/../")
+}
+
+// below returns the part of name under dir, and whether name is dir or lies under it.
+func below(dir, name string) (string, bool) {
+	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(dir, "/"))
+	if !ok || rest != "" && rest[0] != '/' {
+		return "", false
+	}
+	return strings.TrimPrefix(rest, "/"), true
+}
+
+// afterHome returns what follows the home folder, for a name that starts there.
+func afterHome(name string) (string, bool) {
+	for _, home := range []string{"~", "$HOME", "${HOME}"} {
+		if rest, ok := below(home, name); ok {
+			return rest, true
+		}
+	}
+	return "", false
+}
+
+// readings returns every path that some tool would take a value for. Rules must hold for all of them.
+func readings(value string) []string {
+	all := []string{value}
+	for _, read := range []func(string) string{trimmed, fromFileURI, unescaped, slashed} {
+		for _, name := range all {
+			if other := read(name); other != "" && !slices.Contains(all, other) {
+				all = append(all, other)
+			}
+		}
+	}
+	return all
+}
+
+// trimmed drops the padding that tools forgive, and what follows a NUL.
+func trimmed(name string) string {
+	name, _, _ = strings.Cut(name, "\x00")
+	return strings.Trim(strings.TrimSpace(name), `"'`)
+}
+
+func isFileURI(name string) bool { return len(name) > 5 && strings.EqualFold(name[:5], "file:") }
+
+// fromFileURI returns the path in a file: URI, or "".
+func fromFileURI(name string) string {
+	if !isFileURI(name) {
+		return ""
+	}
+	name = slashed(name[len("file:"):])
+	if authority, ok := strings.CutPrefix(name, "//"); ok {
+		_, name, _ = strings.Cut(authority, "/")
+		name = "/" + name
+	}
+	if end := strings.IndexAny(name, "?#"); end >= 0 {
+		name = name[:end]
+	}
+	if decoded, err := url.PathUnescape(name); err == nil {
+		name = decoded
+	}
+	if name != "" && shell.HasDrive(name[1:]) {
+		return name[1:]
+	}
+	return name
+}
+
+// unescaped decodes the percent escapes that can move a path: dots, slashes, and percent itself.
+func unescaped(name string) string {
+	for range 3 {
+		if !strings.Contains(name, "%") {
+			break
+		}
+		for _, pair := range [][2]string{{"%2e", "."}, {"%2f", "/"}, {"%5c", `\`}, {"%25", "%"}} {
+			name = strings.ReplaceAll(strings.ReplaceAll(name, pair[0], pair[1]), strings.ToUpper(pair[0]), pair[1])
+		}
+	}
+	return name
+}
+
+func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
+
+// usesBackslash reports whether a backslash in name can only be a separator.
+func usesBackslash(name string) bool { return runtime.GOOS == "windows" || shell.HasDrive(name) }

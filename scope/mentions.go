@@ -1,0 +1,258 @@
+package scope
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/shell"
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+// A mention is a place that a call's arguments could name.
+type mention struct {
+	place
+	// key is the nearest object key above the string.
+	key string
+	// operand is set where the string is part of shell text.
+	operand *shell.Operand
+}
+
+// A search goes through every string in a call's arguments, for [Guard] and for
+// protect. Each of its functions returns what is wrong, or "".
+type search struct {
+	*locator
+	// dirs are the folders in which a relative path may start, with "" for one that is not known.
+	dirs []string
+	// commands names the arguments that a rule says are shell text.
+	commands []string
+	mention  func(mention) string
+	// script is told whether the text is plainly a command, or only could be one.
+	script func(script *shell.Script, text string, plainly bool) string
+}
+
+func (l *locator) startingPoints(more []string) []string {
+	var dirs []string
+	for _, dir := range slices.Concat([]string{l.cwd()}, l.call.Bases, more) {
+		if dir = filepath.ToSlash(dir); dir != "" && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	if dirs == nil {
+		dirs = []string{""}
+	}
+	return dirs
+}
+
+func (s *search) run() *fault {
+	if s.call.NotATool && isFileURI(s.call.Name) {
+		if why := s.text("uri", s.call.Name); why != "" {
+			return &fault{names: []string{"uri"}, why: why}
+		}
+	}
+	for _, m := range s.call.Args {
+		if why := s.value(m.Name, m.Value); why != "" {
+			return &fault{names: []string{m.Name}, why: why}
+		}
+	}
+	return nil
+}
+
+func (s *search) value(key string, v jsontext.Value) string {
+	switch v.Kind() {
+	case '"':
+		if isProseKey(key) && bytes.IndexByte(v, ' ') > 1 && v[1] != '/' && !slices.Contains(s.commands, key) {
+			return ""
+		}
+		text, _ := rawjson.Text(v)
+		return s.text(key, text)
+	case '{', '[':
+		return s.nested(key, jsontext.NewDecoder(bytes.NewBuffer(v), jsontext.AllowInvalidUTF8(true)))
+	}
+	return ""
+}
+
+// nested reads the next value from dec, in one pass however deep it is.
+func (s *search) nested(key string, dec *jsontext.Decoder) (why string) {
+	const unreadable = "is not valid JSON"
+	kind := dec.PeekKind()
+	if kind != '{' && kind != '[' {
+		v, err := dec.ReadValue()
+		if err != nil {
+			return unreadable
+		}
+		return s.value(key, v)
+	}
+	if _, err := dec.ReadToken(); err != nil {
+		return unreadable
+	}
+	var argv []string
+	for why == "" && dec.PeekKind() != '}' && dec.PeekKind() != ']' {
+		if kind == '[' && (dec.PeekKind() != '"' || !s.isArgv(key)) {
+			why = s.nested(key, dec)
+			continue
+		}
+		token, err := dec.ReadToken()
+		if err != nil {
+			return unreadable
+		}
+		if text := token.String(); kind == '[' {
+			argv = append(argv, text)
+		} else if why = s.path(key, text); why == "" {
+			why = s.nested(text, dec)
+		}
+	}
+	if why != "" {
+		return why
+	}
+	if _, err := dec.ReadToken(); err != nil {
+		return unreadable
+	}
+	return s.argv(key, argv)
+}
+
+func (s *search) isCommand(key string) bool {
+	return isCommandKey(key) || slices.Contains(s.commands, key)
+}
+
+func (s *search) isArgv(key string) bool {
+	return s.isCommand(key) || s.call.Category == "EXECUTE" && !isProseKey(key)
+}
+
+// argv reads a list as the words of one command or, if it starts with more than a word, as several commands.
+func (s *search) argv(key string, list []string) string {
+	if len(list) == 0 {
+		return ""
+	}
+	several := strings.ContainsFunc(list[0], unicode.IsSpace) || strings.HasSuffix(key, "commands") || slices.Contains(s.commands, key)
+	if program := s.program(); program != "" && !s.isCommand(key) {
+		list, several = slices.Concat(strings.Fields(program), list), false
+	}
+	why := s.shell(key, strings.Join(list, " "), func(dir string) *shell.Script { return shell.AnalyzeArgv(list, dir, s.call.Disk) })
+	for i := 0; several && why == "" && i < len(list); i++ {
+		why = s.text(key, list[i])
+	}
+	return why
+}
+
+// program returns the command that a separate list of arguments belongs to, or "".
+func (s *search) program() string {
+	for _, m := range s.call.Args {
+		if text, ok := rawjson.Text(m.Value); ok && isCommandKey(m.Name) {
+			return text
+		}
+	}
+	return ""
+}
+
+func (s *search) text(key, text string) string {
+	if !s.isCommand(key) {
+		if why := s.path(key, text); why != "" || !s.isArgv(key) || !strings.ContainsFunc(text, unicode.IsSpace) {
+			return why
+		}
+	}
+	return s.shell(key, text, func(dir string) *shell.Script { return shell.Analyze(text, dir, s.call.Disk) })
+}
+
+func (s *search) shell(key, text string, analyze func(dir string) *shell.Script) string {
+	for _, dir := range s.dirs {
+		dir = s.workdir(dir)
+		script := analyze(dir)
+		if script.Opaque {
+			// With commands unseen, any word could be an operand of anything.
+			for _, word := range looseWords(text) {
+				script.Operands = append(script.Operands, shell.Operand{Text: word, Dir: dir, Use: shell.Change})
+			}
+		}
+		for i := range script.Operands {
+			if why := s.operand(key, &script.Operands[i]); why != "" {
+				return why
+			}
+		}
+		if why := s.script(script, text, s.isCommand(key)); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+func looseWords(text string) []string {
+	text = strings.NewReplacer(`'`, "", `"`, "").Replace(text)
+	return strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(";&|<>()[]`=,\x00", r) })
+}
+
+func (s *search) operand(key string, o *shell.Operand) string {
+	prose := o.Kind != shell.File && strings.ContainsFunc(o.Text, unicode.IsSpace)
+	return s.locateAll(o.Dir, operandPath(*o), func(p place) string {
+		if prose && !p.exists {
+			return ""
+		}
+		return s.mention(mention{p, key, o})
+	})
+}
+
+// path reads a whole string as a path.
+func (s *search) path(key, text string) string {
+	if isProseKey(key) && strings.ContainsFunc(text, unicode.IsSpace) && (text[0] != '/' || strings.Contains(text, "\n")) {
+		return ""
+	}
+	if len(text) > maxPathLength && !shrinks(text) {
+		return ""
+	}
+	for _, name := range readings(text) {
+		for _, dir := range s.dirs {
+			if !isWorkdirKey(key) {
+				dir = s.workdir(dir)
+			}
+			if why := s.locateAll(dir, name, func(p place) string { return s.mention(mention{place: p, key: key}) }); why != "" {
+				return why
+			}
+			if s.isAbs(name) {
+				break
+			}
+		}
+	}
+	return ""
+}
+
+// shrinks reports whether trimming or cleaning could turn a long text into a path.
+func shrinks(text string) bool {
+	return len(trimmed(text)) <= maxPathLength || isFileURI(text) || strings.Contains(text, "./") || strings.Contains(text, "///")
+}
+
+func (s *search) locateAll(dir, name string, visit func(place) string) string {
+	if len(name) > maxPathLength {
+		if name = clean(name); len(name) > maxPathLength {
+			return ""
+		}
+	}
+	// Text of several lines is a file's content, but its start may still lead into a folder.
+	if short := clean(name); strings.Contains(short, "\n") {
+		first, _, _ := strings.Cut(short, "\n")
+		if name = path.Dir(first); name == "." || name == "/" {
+			return ""
+		}
+	}
+	if strings.HasPrefix(name, "~") || strings.HasPrefix(name, "$") {
+		if why := s.locateOne(dir, "./"+name, visit); why != "" {
+			return why
+		}
+	}
+	return s.locateOne(dir, s.expandHome(name), visit)
+}
+
+func (s *search) locateOne(dir, name string, visit func(place) string) string {
+	p, err := s.locate(dir, name)
+	// Nothing is named behind a folder that this user may not enter.
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		return "names a path that cannot be followed to its end"
+	}
+	return visit(p)
+}

@@ -1,0 +1,115 @@
+package scope
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+const (
+	maxScopeSize = 1 << 20
+	maxEntries   = 2000
+)
+
+var scopeKeys = []string{"description", "mode", "ttl", "allow", "deny", "protect", "args", "on_deny", "tools"}
+
+// Parse reads a scope from JSON. It refuses an unknown or repeated key, and a
+// rule that is empty or malformed, with an error that points at the value.
+func Parse(data []byte) (*Scope, error) {
+	if len(data) > maxScopeSize {
+		return nil, source.Errorf("", "a scope may be at most %d bytes", maxScopeSize)
+	}
+	doc, err := rawjson.Parse(bytes.Clone(data))
+	if err != nil {
+		return nil, source.Errorf("", "reading a scope: %w", err)
+	}
+	s := &Scope{doc: doc}
+	p := parser{scope: s}
+	for _, m := range doc {
+		n := node{Member: m}
+		switch m.Name {
+		case "description":
+			s.description = p.text(n)
+		case "mode":
+			s.mode = p.choice(n, modeStrict, modePermissive, modeAudit)
+		case "ttl":
+			s.ttl = p.duration(n)
+		case "allow":
+			s.allow = p.texts(n)
+		case "deny":
+			s.deny = p.texts(n)
+		case "protect":
+			s.protect = each(&p, n, parseDenyingGlob)
+		case "args":
+			s.args = p.members(n)
+		case "on_deny":
+			s.stopOnDeny = p.choice(n, "continue", "stop") == "stop"
+		case "tools":
+			p.tools(n)
+		default:
+			p.unknown(n, scopeKeys)
+		}
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	return s, nil
+}
+
+// A parser keeps the first error, so that its methods need not return one.
+type parser struct {
+	scope *Scope
+	err   error
+	depth int
+}
+
+// A node is a value and its place. Its pointer is built only when it is needed.
+type node struct {
+	rawjson.Member
+	parent jsontext.Pointer
+}
+
+func (n node) at() jsontext.Pointer { return n.parent.AppendToken(n.Name) }
+
+func (p *parser) fail(at jsontext.Pointer, format string, args ...any) {
+	if p.err == nil {
+		p.err = source.Errorf(at, format, args...)
+	}
+}
+
+func (p *parser) unknown(n node, known []string) {
+	if p.err == nil {
+		p.fail(n.at(), "unknown key %q%s", n.Name, source.Suggest(n.Name, known))
+	}
+}
+
+func (p *parser) tools(n node) {
+	if isEmptyList(n.Value) {
+		return
+	}
+	s, at, tools := p.scope, n.at(), p.object(n)
+	if len(tools) > maxEntries {
+		p.fail(at, "a scope may have at most %d entries", maxEntries)
+		return
+	}
+	s.entries = make([]*entry, len(tools))
+	for i, m := range tools {
+		s.entries[i] = p.entry(node{m, at})
+	}
+	if !slices.ContainsFunc(s.entries, func(e *entry) bool { return !pattern.IsLiteral(e.name) }) {
+		return
+	}
+	byName := make(map[string]*entry, len(s.entries))
+	for _, e := range s.entries {
+		byName[e.name] = e
+	}
+	var err error
+	if s.patterns, err = pattern.NewTable(byName); err != nil {
+		p.fail(at, "%w", err)
+	}
+}

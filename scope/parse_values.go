@@ -1,0 +1,137 @@
+package scope
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+func (p *parser) object(n node) rawjson.Object {
+	if n.Value.Kind() != '{' {
+		p.fail(n.at(), "expected a mapping")
+	}
+	return n.Object()
+}
+
+func (p *parser) list(n node) []jsontext.Value {
+	values, err := rawjson.Elements(n.Value)
+	if err != nil {
+		p.fail(n.at(), "expected a list")
+	}
+	return values
+}
+
+func (p *parser) text(n node) string {
+	text, ok := rawjson.Text(n.Value)
+	if !ok {
+		p.fail(n.at(), "expected text")
+	}
+	return text
+}
+
+// texts reads a list of strings, or one string. It never returns nil.
+func (p *parser) texts(n node) []string {
+	values := []jsontext.Value{n.Value}
+	if n.Value.Kind() != '"' {
+		values = p.list(n)
+	}
+	texts := make([]string, len(values))
+	for i, v := range values {
+		if texts[i], _ = rawjson.Text(v); strings.TrimSpace(texts[i]) == "" {
+			p.fail(element(n.at(), i), "expected text that is not empty")
+		}
+	}
+	return texts
+}
+
+// each reads a list of strings with parse. It never returns nil.
+func each[T any](p *parser, n node, parse func(string) (T, error)) []T {
+	texts := p.texts(n)
+	parsed := make([]T, len(texts))
+	for i, text := range texts {
+		var err error
+		if parsed[i], err = parse(text); err != nil {
+			p.fail(element(n.at(), i), "%q: %w", clip(text), err)
+		}
+	}
+	return parsed
+}
+
+func (p *parser) choice(n node, choices ...string) string {
+	text := strings.ToLower(p.text(n))
+	if !slices.Contains(choices, text) {
+		p.fail(n.at(), "expected one of %s%s", strings.Join(choices, ", "), source.Suggest(text, slices.Clone(choices)))
+	}
+	return text
+}
+
+func (p *parser) flag(n node) bool {
+	if kind := n.Value.Kind(); kind != 't' && kind != 'f' {
+		p.fail(n.at(), "expected true or false")
+	}
+	return n.Value.Kind() == 't'
+}
+
+func (p *parser) duration(n node) time.Duration {
+	text, _ := rawjson.Text(n.Value)
+	d, err := source.ParseDuration(text)
+	if err != nil || d <= 0 {
+		p.fail(n.at(), "expected a length of time, such as 30m, 24h or 7d")
+	}
+	return d
+}
+
+func (p *parser) number(n node) *apd.Decimal {
+	d, err := decimal(n.Value)
+	if err != nil {
+		p.fail(n.at(), "the value %w", err)
+		return new(apd.Decimal)
+	}
+	return d
+}
+
+func (p *parser) count(n node) int64 {
+	count, err := p.number(n).Int64()
+	if err != nil || count < 0 {
+		p.fail(n.at(), "expected a whole number, 0 or more")
+	}
+	return count
+}
+
+func element(list jsontext.Pointer, i int) jsontext.Pointer { return list.AppendToken(strconv.Itoa(i)) }
+
+func isEmptyList(v jsontext.Value) bool {
+	return v.Kind() == '[' && v[1:].Kind() == ']'
+}
+
+// clip shortens text that came from outside, for a message.
+func clip(text string) string {
+	const most = 80
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}
+
+// listed writes a rule's patterns for a message.
+func listed[T interface{ String() string }](patterns []T) string {
+	const most = 12
+	if len(patterns) == 0 {
+		return "none"
+	}
+	var texts []string
+	for _, p := range patterns[:min(len(patterns), most)] {
+		texts = append(texts, clip(p.String()))
+	}
+	if len(patterns) > most {
+		texts = append(texts, "…")
+	}
+	return strings.Join(texts, ", ")
+}
