@@ -102,8 +102,16 @@ type Exchange struct {
 	Scope    string `json:"scope,omitzero"`
 }
 
+// PerPerson reports whether the server is sent a token of the person's own.
+func (c Config) PerPerson() bool {
+	return c.Credential.Kind == CredentialForward || c.Credential.Kind == CredentialExchange
+}
+
+// CallTimeout returns Timeout or its default.
+func (c Config) CallTimeout() time.Duration { return cmp.Or(c.Timeout, defaultTimeout) }
+
 func (c Config) withDefaults() Config {
-	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
+	c.Timeout = c.CallTimeout()
 	c.Idle = cmp.Or(c.Idle, defaultIdle)
 	if c.URL == "" {
 		c.MaxConnections = cmp.Or(c.MaxConnections, defaultMaxProcesses)
@@ -128,7 +136,7 @@ func (c Config) Validate() error {
 	refuse(!process && len(c.Env) > 0, "/env", "only a command has an environment (a url takes headers)")
 	refuse(!remote && len(c.Headers) > 0, "/headers", "only a url has headers (a command takes env)")
 	refuse(c.MaxConnections < 0, "/max_connections", "must not be negative")
-	refuse(process && (kind == CredentialForward || kind == CredentialExchange), "/credential", "a person's token can be sent only to a url")
+	refuse(process && c.PerPerson(), "/credential", "a person's token can be sent only to a url")
 	refuse(kind != CredentialExchange && c.Exchange != nil, "/exchange", "has no effect without credential: exchange")
 	if kind == CredentialExchange {
 		e := cmp.Or(c.Exchange, new(Exchange))
@@ -146,7 +154,7 @@ func (c Config) Validate() error {
 		refuse(!httpguts.ValidHeaderFieldName(name), at, "is not a header's name")
 		refuse(!httpguts.ValidHeaderFieldValue(strings.TrimSpace(c.Headers[name])), at, "holds a line break or a control character")
 		refuse(seen[canonical], at, "is repeated, in another letter case")
-		refuse(canonical == "Authorization" && kind != CredentialNone, at, "conflicts with credential, which sets this header")
+		refuse(canonical == "Authorization" && c.PerPerson(), at, "conflicts with credential, which sets this header")
 		seen[canonical] = true
 	}
 	return errors.Join(errs...)

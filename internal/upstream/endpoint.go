@@ -1,0 +1,104 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const maxRedirects = 3
+
+// An endpoint is an HTTP server's address and the connections to it.
+type endpoint struct {
+	url       *url.URL
+	host      string
+	header    http.Header
+	transport *http.Transport
+}
+
+func newEndpoint(c Config) *endpoint {
+	e := &endpoint{url: webURL(c.URL), header: http.Header{
+		"Accept":       {"application/json, text/event-stream"},
+		"Content-Type": {"application/json"},
+		"User-Agent":   {"ambit"},
+	}}
+	if e.url == nil {
+		e.url = new(url.URL)
+	}
+	if user := e.url.User; user != nil {
+		password, _ := user.Password()
+		(&http.Request{Header: e.header}).SetBasicAuth(user.Username(), password)
+		e.url.User = nil
+	}
+	for name, value := range c.Headers {
+		e.header.Set(name, strings.TrimSpace(value))
+	}
+	e.host = e.header.Get("Host")
+	e.transport = &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		ForceAttemptHTTP2:   true,
+		TLSHandshakeTimeout: 10 * time.Second,
+		MaxIdleConnsPerHost: 1024,
+		// Node and uvicorn close an idle connection after five seconds. A call
+		// that met such a close could not be sent again, so we close first.
+		IdleConnTimeout:    4 * time.Second,
+		DisableCompression: true,
+	}
+	return e
+}
+
+// newHeader shares its values with the endpoint's, so they may be replaced but not changed.
+func (e *endpoint) newHeader() http.Header {
+	h := make(http.Header, 8)
+	maps.Copy(h, e.header)
+	return h
+}
+
+// do makes one request. It keeps no cookies, and follows only redirects that
+// keep the method and the origin, so that no credential goes elsewhere.
+func (e *endpoint) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+	target := e.url
+	for redirects := 0; ; redirects++ {
+		request := (&http.Request{Method: method, URL: target, Host: e.host, Header: header}).WithContext(ctx)
+		if body != nil {
+			// With GetBody, net/http tries another connection only if it wrote nothing.
+			request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+			request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		}
+		response, err := e.transport.RoundTrip(request)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", errUnreachable, err)
+		}
+		if response.StatusCode != http.StatusTemporaryRedirect && response.StatusCode != http.StatusPermanentRedirect {
+			return response, nil
+		}
+		target, err = response.Location()
+		if err != nil || target.Scheme != e.url.Scheme || !strings.EqualFold(target.Host, e.url.Host) || redirects == maxRedirects {
+			return response, nil
+		}
+		excerpt(response)
+	}
+}
+
+// excerpt reads the start of a body that holds no result, and closes it. A short body then leaves its connection reusable.
+func excerpt(response *http.Response) []byte {
+	defer response.Body.Close()
+	if isEventStream(response) {
+		return nil
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
+	return body
+}
+
+func isEventStream(response *http.Response) bool {
+	kind, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";")
+	return strings.EqualFold(strings.TrimSpace(kind), "text/event-stream")
+}

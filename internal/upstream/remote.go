@@ -1,0 +1,175 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/ambit-gate/ambit/internal/wire"
+)
+
+const (
+	// goodbyeLimit bounds the request that ends a session.
+	goodbyeLimit = 2 * time.Second
+	// maxPresize is how much memory a Content-Length can claim before any byte has come.
+	maxPresize = 16 << 20
+)
+
+// A remote is the Streamable HTTP transport.
+type remote struct{ *link }
+
+// header returns what every request on the link carries.
+func (r *remote) header(ctx context.Context, auth Auth) (http.Header, error) {
+	h := r.pool.endpoint.newHeader()
+	if session := r.session.Load(); session != nil {
+		h[wire.HeaderSession] = []string{*session}
+	}
+	bearer, err := r.pool.bearer(ctx, auth)
+	if bearer != "" {
+		h["Authorization"] = []string{"Bearer " + bearer}
+	}
+	return h, err
+}
+
+func (r *remote) request(x *exchange, m *wire.Message) error {
+	h, err := r.header(x.ctx, x.auth)
+	if err != nil {
+		return err
+	}
+	for name, values := range x.header {
+		trace := name == "Traceparent" || name == "Tracestate" || name == "Baggage"
+		if h[name] == nil && (trace || wire.Modern(x.version) && strings.HasPrefix(name, wire.HeaderParamPrefix)) {
+			h[name] = values
+		}
+	}
+	wire.SetHeaders(h, m, x.version, x.params)
+	x.sent = true
+	response, err := r.pool.endpoint.do(x.ctx, http.MethodPost, h, m.Append(nil))
+	if err != nil {
+		return err
+	}
+	if x.greeting {
+		x.session = response.Header.Get(wire.HeaderSession)
+	}
+	switch {
+	case response.StatusCode/100 != 2:
+		return r.refused(x, response)
+	case isEventStream(response):
+		return r.readAnswer(x, response)
+	}
+	defer response.Body.Close()
+	body, err := readBody(response, r.pool.options.MaxMessage)
+	if err != nil {
+		return err
+	}
+	r.receive(body, x)
+	return errNoAnswer // which an answer overrides
+}
+
+func readBody(response *http.Response, limit int) ([]byte, error) {
+	var body []byte
+	var err error
+	switch size := response.ContentLength; {
+	case size > int64(limit):
+	case size >= 0 && size <= maxPresize:
+		body = make([]byte, size)
+		_, err = io.ReadFull(response.Body, body)
+	default:
+		body, err = io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
+	}
+	if response.ContentLength > int64(limit) || len(body) > limit {
+		return nil, fmt.Errorf("the server's %w", &wire.TooLargeError{Limit: limit})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the server's reply was cut off: %w", err)
+	}
+	return body, nil
+}
+
+// refused handles a status that is no success. A JSON-RPC error in the body is the request's answer.
+func (r *remote) refused(x *exchange, response *http.Response) error {
+	status, body := &StatusError{response.StatusCode}, excerpt(response)
+	if status.Status == http.StatusUnauthorized && r.pool.tokens != nil {
+		r.pool.tokens.forget(x.auth)
+	}
+	reply, err := wire.ParseReply(body)
+	if err != nil || reply.Error == nil {
+		reply = nil
+	}
+	if !x.greeting && r.forgotten(status.Status, body, reply) {
+		r.pool.retire(r.link, status)
+		return fmt.Errorf("%w: %w", errNotRun, status)
+	}
+	if reply != nil && status.Status != http.StatusUnauthorized && status.Status != http.StatusForbidden && !outage(status) &&
+		reply.Error.Get("code") != nil {
+		reply.ID = nil
+		r.answered(reply, x)
+	}
+	return status
+}
+
+// forgotten reports whether a refusal shows that the handshake no longer holds:
+// the session is gone, or another server stands at the address.
+func (r *remote) forgotten(status int, body []byte, reply *wire.Message) bool {
+	if status == http.StatusNotFound {
+		return r.hasSession()
+	}
+	if status != http.StatusBadRequest {
+		return false
+	}
+	if reply != nil && (reply.ErrorCode() == wire.CodeUnsupportedVersion || reply.ID != nil && parseID(reply.ID) != 0) {
+		// An error under our id may come from the tool itself, which then ran.
+		return reply.ErrorCode() == wire.CodeUnsupportedVersion
+	}
+	// Many servers answer an unknown session with 400, as the TypeScript SDK's examples do.
+	text := bytes.ToLower(body)
+	return bytes.Contains(text, []byte("session")) || bytes.Contains(text, []byte("not initialized")) ||
+		bytes.Contains(text, []byte("unsupported protocol version"))
+}
+
+func (r *remote) send(ctx context.Context, m *wire.Message, auth Auth) error {
+	response, err := r.plain(ctx, http.MethodPost, auth, "", m.Append(nil))
+	if err != nil {
+		return err
+	}
+	if excerpt(response); response.StatusCode/100 != 2 {
+		return &StatusError{response.StatusCode}
+	}
+	return nil
+}
+
+// plain makes a legacy HTTP request that carries no JSON-RPC request.
+func (r *remote) plain(ctx context.Context, method string, auth Auth, lastEventID string, body []byte) (*http.Response, error) {
+	h, err := r.header(ctx, auth)
+	if err != nil {
+		return nil, err
+	}
+	if version := r.version(); version != "" {
+		h.Set(wire.HeaderVersion, version)
+	}
+	if body == nil {
+		h.Del("Content-Type")
+	}
+	if method == http.MethodGet {
+		h.Set("Accept", "text/event-stream")
+	}
+	if lastEventID != "" {
+		h.Set(wire.HeaderLastEventID, lastEventID)
+	}
+	return r.pool.endpoint.do(ctx, method, h, body)
+}
+
+func (r *remote) close() {
+	if !r.hasSession() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.pool.forced, goodbyeLimit)
+	defer cancel()
+	if response, err := r.plain(ctx, http.MethodDelete, r.latestAuth(), "", nil); err == nil {
+		excerpt(response)
+	}
+}
