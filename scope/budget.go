@@ -12,6 +12,9 @@ import (
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
+// oneCall is what a call spends of max_calls.
+var oneCall = apd.New(1, 0)
+
 // A charge is an amount that counts towards a rule's total.
 type charge struct {
 	rule   *rule
@@ -24,7 +27,15 @@ func (j *judge) charge(r *rule, amount *apd.Decimal) {
 	j.charges = append(j.charges, charge{rule: r, amount: amount})
 }
 
-// tally charges the totals of rules that did not judge the call.
+// tallyOthers charges the totals in the rules that others have taken the place of.
+func (j *judge) tallyOthers(inForce, others members) {
+	for i, m := range others {
+		if m.rule.totals && inForce.find(m.name) != m.rule {
+			j.tally(others[i:i+1], j.call.Args)
+		}
+	}
+}
+
 func (j *judge) tally(rules members, object rawjson.Object) {
 	for _, m := range rules {
 		if v := object.Get(m.name); v != nil && m.rule.totals {
@@ -49,10 +60,7 @@ func (j *judge) tallyValue(r *rule, v jsontext.Value) {
 		}
 	}
 	for _, alternative := range r.anyOf {
-		// An alternative of a rule that was in force has been charged already, if it applied.
-		if alternative.totals && !slices.ContainsFunc(j.charges, func(c charge) bool { return !c.waived && c.rule.at.Parent() == alternative.at.Parent() }) {
-			j.tallyValue(alternative, v)
-		}
+		j.tallyValue(alternative, v)
 	}
 }
 

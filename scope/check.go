@@ -18,6 +18,7 @@ var errNoHistory = errors.New("the scope needs the task's history to judge this 
 type judge struct {
 	locator
 	scope   *Scope
+	entry   *entry // nil for a call that passes through allow
 	history History
 	// err is the first error from history.
 	err     error
@@ -33,7 +34,7 @@ func (s *Scope) Check(c *Call, h History) (Verdict, error) {
 		message := fmt.Sprintf("The scope does not allow %q.", clip(c.Name))
 		return Verdict{Refusal: &Refusal{Code: ToolOutOfScope, Message: message, Rule: s.cite(at)}}, nil
 	}
-	j := &judge{locator: locator{call: c}, scope: s, history: h}
+	j := &judge{locator: locator{call: c}, scope: s, entry: e, history: h}
 	var verdict Verdict
 	var f *fault
 	if h == nil && s.Stateful(c) {
@@ -146,7 +147,7 @@ func (j *judge) attempt(e *entry, rules, other members) ([]Spend, *fault) {
 	if f != nil {
 		return nil, f
 	}
-	j.tally(other, c.Args)
+	j.tallyOthers(rules, other)
 	return j.afford(e)
 }
 

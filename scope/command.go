@@ -12,6 +12,8 @@ import (
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
+const fedOperands = "it gives a command operands that cannot be known without running it"
+
 type commandRule struct {
 	allow, except []words
 	env           []string
@@ -55,7 +57,15 @@ func (r *commandRule) possible() bool { return len(r.allow) > 0 }
 
 func (r *commandRule) refuse(text string, j *judge) string {
 	root, dir := j.anchors(r.base)
-	script := shell.Analyze(text, j.workdir(dir), j.call.Disk)
+	for _, dir := range j.workdirs(dir) {
+		if why := r.refuseScript(shell.Analyze(text, dir, j.call.Disk), root, j); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+func (r *commandRule) refuseScript(script *shell.Script, root string, j *judge) string {
 	for _, c := range script.Commands {
 		if why := r.refuseCommand(c); why != "" && !strings.Contains(c.Words[0], shell.Unknown) {
 			return why
@@ -64,7 +74,7 @@ func (r *commandRule) refuse(text string, j *judge) string {
 	if script.Doubt != "" {
 		return "cannot be judged: " + script.Doubt
 	}
-	if strings.Contains(text, shell.Unknown) || len(script.Commands)+len(script.Sets)+len(script.Operands) == 0 {
+	if len(script.Commands)+len(script.Sets)+len(script.Operands) == 0 {
 		return "is not a command"
 	}
 	for _, name := range script.Sets {
@@ -116,7 +126,7 @@ func (r *commandRule) refuseOperands(script *shell.Script, root string, j *judge
 	allowed := " outside the allowed paths (" + listed(r.paths) + ")"
 	for _, c := range script.Commands {
 		if c.Fed {
-			return "gives a command operands that cannot be known without running it"
+			return "cannot be judged: " + fedOperands
 		}
 		// Many commands act on the folder that they run in, with no operand.
 		if c.Words[0] != "cd" && j.folder(c.Dir) != j.folder(root) && !j.operandWithin(r.paths, root, shell.Operand{Text: ".", Dir: c.Dir}) {
@@ -176,19 +186,16 @@ func isStream(name string) bool {
 	return slices.Contains([]string{"/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/63"}, name)
 }
 
-// workdir returns the folder that a command starts in: dir, unless an argument of the call moves it.
-func (l *locator) workdir(dir string) string {
-	for _, m := range l.call.Args {
-		if name, _ := rawjson.Text(m.Value); isWorkdirKey(m.Name) && name != "" {
-			return shell.Join(dir, l.expandHome(name))
-		}
+// workdirs returns the folders that a command may start in. An argument such as
+// cwd moves it, but unless the scope names that argument the tool may ignore it.
+func (j *judge) workdirs(dir string) []string {
+	dirs, vouched := j.movedFrom(dir), false
+	for _, m := range j.call.Args {
+		named := j.scope.args.find(m.Name) != nil || j.entry != nil && j.entry.args.find(m.Name) != nil
+		vouched = vouched || named && isWorkdirKey(m.Name)
 	}
-	return dir
-}
-
-func (l *locator) expandHome(name string) string {
-	if rest, ok := afterHome(name); ok && l.call.Disk != nil && l.call.Disk.Home() != "" {
-		return l.call.Disk.Home() + "/" + rest
+	if vouched && dirs != nil {
+		return dirs
 	}
-	return name
+	return append(dirs, dir)
 }

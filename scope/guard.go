@@ -45,7 +45,7 @@ func (g *Guard) Check(c *Call) *Refusal {
 		locator: l,
 		dirs:    l.startingPoints(nil),
 		mention: func(m mention) string { return refuseMention(paths, m, l) },
-		script:  func(script *shell.Script, text string, _ bool) string { return refuseAdministration(script, text, l) },
+		script:  func(script *shell.Script, text, _ string) string { return refuseAdministration(script, text, l) },
 	}
 	f := find.run()
 	if f == nil {

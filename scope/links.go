@@ -21,8 +21,12 @@ var (
 	// markupGap finds the spaces that markup allows before a link's address.
 	markupGap = lazyRegexp(`(?i)(\]\(|\]:|href=|src=)\s+`)
 	defanged  = lazyRegexp(`(?i) ?[\[({] ?(?:\.|dot) ?[\])}] ?`)
-	bareLink  = sync.OnceValue(xurls.Relaxed)
-	refang    = sync.OnceValue(func() *strings.Replacer {
+	// emphasis finds the underscores around a word, which would hide where a domain ends.
+	emphasis = lazyRegexp(`\b_+|_+\b`)
+	// webName finds what renderers link whatever its top-level domain.
+	webName  = lazyRegexp(`(?i)\bwww\.[\pL\d]`)
+	bareLink = sync.OnceValue(xurls.Relaxed)
+	refang   = sync.OnceValue(func() *strings.Replacer {
 		return strings.NewReplacer("[:]", ":", "[://]", "://", "[/]", "/", "hxxp", "http", "hXXp", "http", `\.`, ".", `\:`, ":", "。", ".", "%2e", ".", "%2E", ".")
 	})
 )
@@ -41,12 +45,16 @@ func (r linksRule) refuse(text string, _ *judge) string {
 		}
 		for word := range strings.FieldsSeq(reading) {
 			// Most words cannot hold a link, and the expressions are slow.
-			if strings.ContainsAny(strings.TrimRight(word, ".,:;!?"), `.:/\`) && !r.allowsWord(word) {
+			if mayLink(word) && !r.allowsWord(word) {
 				return "holds a link that is not among those allowed (" + listed(r) + ")"
 			}
 		}
 	}
 	return ""
+}
+
+func mayLink(word string) bool {
+	return strings.ContainsAny(strings.TrimRight(word, ".,:;!?"), `.:\`) || strings.Contains(word, "//")
 }
 
 func undisguised(text string) string {
@@ -124,8 +132,16 @@ func (r linksRule) allowsBare(text string, mail bool) bool {
 	if !strings.ContainsAny(text, ".:") {
 		return true
 	}
+	if strings.Contains(text, "_") {
+		text = emphasis().ReplaceAllString(text, " ")
+	}
+	unread := 0
 	for _, span := range bareLink().FindAllStringIndex(text, -1) {
 		link, after := text[span[0]:span[1]], text[span[1]:]
+		if webName().MatchString(text[unread:span[0]]) {
+			return false
+		}
+		unread = span[1]
 		if name, _, ok := strings.Cut(link, "@"); ok && !strings.ContainsAny(name, "/:") {
 			posing := strings.HasPrefix(name, "www.") || r.allowsDomain(name)
 			if mail && !posing && strings.IndexAny(strings.TrimRight(after, ":?"), "/:?") != 0 {
@@ -140,9 +156,8 @@ func (r linksRule) allowsBare(text string, mail bool) bool {
 		if !r.allowsDomain(link) {
 			return false
 		}
-		text = text[:span[0]] + strings.Repeat(" ", len(link)) + after
 	}
-	return !strings.Contains(strings.ToLower(text), "www.") || mail && strings.Contains(text, "@")
+	return !webName().MatchString(text[unread:])
 }
 
 func (r linksRule) allowsDomain(link string) bool {

@@ -1,18 +1,20 @@
 package scope
 
 import (
-	"net/url"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/ambit-gate/ambit/internal/shell"
+	"github.com/ambit-gate/ambit/rawjson"
 )
 
 // maxPathLength is the longest path that a system opens.
 const maxPathLength = 4096
+
+// maxWorkdirs is how many arguments may each say where a call works.
+const maxWorkdirs = 4
 
 // A place is where a path leads.
 type place struct {
@@ -97,6 +99,29 @@ func (l *locator) folder(dir string) string {
 	return resolved
 }
 
+// movedFrom returns the folders that arguments such as cwd lead to from dir.
+func (l *locator) movedFrom(dir string) (dirs []string) {
+	for _, m := range l.call.Args {
+		if !isWorkdirKey(m.Name) {
+			continue
+		}
+		if len(dirs) == maxWorkdirs {
+			return append(dirs, shell.Unknown)
+		}
+		if name, _ := rawjson.Text(m.Value); name != "" {
+			dirs = append(dirs, shell.Join(dir, l.expandHome(name)))
+		}
+	}
+	return dirs
+}
+
+func (l *locator) expandHome(name string) string {
+	if rest, ok := afterHome(name); ok && l.call.Disk != nil && l.call.Disk.Home() != "" {
+		return l.call.Disk.Home() + "/" + rest
+	}
+	return name
+}
+
 // clean is path.Clean, except that ".." does not remove a drive.
 func clean(name string) string {
 	if shell.HasDrive(name) {
@@ -127,64 +152,3 @@ func afterHome(name string) (string, bool) {
 	}
 	return "", false
 }
-
-// readings returns every path that some tool would take a value for. Rules must hold for all of them.
-func readings(value string) []string {
-	all := []string{value}
-	for _, read := range []func(string) string{trimmed, fromFileURI, unescaped, slashed} {
-		for _, name := range all {
-			if other := read(name); other != "" && !slices.Contains(all, other) {
-				all = append(all, other)
-			}
-		}
-	}
-	return all
-}
-
-// trimmed drops the padding that tools forgive, and what follows a NUL.
-func trimmed(name string) string {
-	name, _, _ = strings.Cut(name, "\x00")
-	return strings.Trim(strings.TrimSpace(name), `"'`)
-}
-
-func isFileURI(name string) bool { return len(name) > 5 && strings.EqualFold(name[:5], "file:") }
-
-// fromFileURI returns the path in a file: URI, or "".
-func fromFileURI(name string) string {
-	if !isFileURI(name) {
-		return ""
-	}
-	name = slashed(name[len("file:"):])
-	if authority, ok := strings.CutPrefix(name, "//"); ok {
-		_, name, _ = strings.Cut(authority, "/")
-		name = "/" + name
-	}
-	if end := strings.IndexAny(name, "?#"); end >= 0 {
-		name = name[:end]
-	}
-	if decoded, err := url.PathUnescape(name); err == nil {
-		name = decoded
-	}
-	if name != "" && shell.HasDrive(name[1:]) {
-		return name[1:]
-	}
-	return name
-}
-
-// unescaped decodes the percent escapes that can move a path: dots, slashes, and percent itself.
-func unescaped(name string) string {
-	for range 3 {
-		if !strings.Contains(name, "%") {
-			break
-		}
-		for _, pair := range [][2]string{{"%2e", "."}, {"%2f", "/"}, {"%5c", `\`}, {"%25", "%"}} {
-			name = strings.ReplaceAll(strings.ReplaceAll(name, pair[0], pair[1]), strings.ToUpper(pair[0]), pair[1])
-		}
-	}
-	return name
-}
-
-func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
-
-// usesBackslash reports whether a backslash in name can only be a separator.
-func usesBackslash(name string) bool { return runtime.GOOS == "windows" || shell.HasDrive(name) }

@@ -34,8 +34,10 @@ type search struct {
 	// commands names the arguments that a rule says are shell text.
 	commands []string
 	mention  func(mention) string
-	// script is told whether the text is plainly a command, or only could be one.
-	script func(script *shell.Script, text string, plainly bool) string
+	script   func(script *shell.Script, text, key string) string
+
+	// program is the command that a separate list of arguments belongs to, or "".
+	program string
 }
 
 func (l *locator) startingPoints(more []string) []string {
@@ -48,10 +50,17 @@ func (l *locator) startingPoints(more []string) []string {
 	if dirs == nil {
 		dirs = []string{""}
 	}
+	// An argument such as cwd adds a folder. It takes none away, as the tool may ignore it.
+	for _, dir := range dirs {
+		dirs = append(dirs, l.movedFrom(dir)...)
+	}
 	return dirs
 }
 
 func (s *search) run() *fault {
+	if i := slices.IndexFunc(s.call.Args, func(m rawjson.Member) bool { return isCommandKey(m.Name) }); i >= 0 {
+		s.program, _ = rawjson.Text(s.call.Args[i].Value)
+	}
 	if s.call.NotATool && isFileURI(s.call.Name) {
 		if why := s.text("uri", s.call.Name); why != "" {
 			return &fault{names: []string{"uri"}, why: why}
@@ -132,24 +141,18 @@ func (s *search) argv(key string, list []string) string {
 		return ""
 	}
 	several := strings.ContainsFunc(list[0], unicode.IsSpace) || strings.HasSuffix(key, "commands") || slices.Contains(s.commands, key)
-	if program := s.program(); program != "" && !s.isCommand(key) {
-		list, several = slices.Concat(strings.Fields(program), list), false
+	if !s.isCommand(key) {
+		if s.program != "" && len(s.program) <= maxPathLength {
+			list = slices.Concat(strings.Fields(s.program), list)
+		} else if why := s.path(key, list[0]); why != "" {
+			return why
+		}
 	}
 	why := s.shell(key, strings.Join(list, " "), func(dir string) *shell.Script { return shell.AnalyzeArgv(list, dir, s.call.Disk) })
 	for i := 0; several && why == "" && i < len(list); i++ {
 		why = s.text(key, list[i])
 	}
 	return why
-}
-
-// program returns the command that a separate list of arguments belongs to, or "".
-func (s *search) program() string {
-	for _, m := range s.call.Args {
-		if text, ok := rawjson.Text(m.Value); ok && isCommandKey(m.Name) {
-			return text
-		}
-	}
-	return ""
 }
 
 func (s *search) text(key, text string) string {
@@ -163,11 +166,13 @@ func (s *search) text(key, text string) string {
 
 func (s *search) shell(key, text string, analyze func(dir string) *shell.Script) string {
 	for _, dir := range s.dirs {
-		dir = s.workdir(dir)
 		script := analyze(dir)
+		if why := s.script(script, text, key); why != "" {
+			return why
+		}
 		if script.Opaque {
 			// With commands unseen, any word could be an operand of anything.
-			for _, word := range looseWords(text) {
+			for _, word := range slices.Compact(slices.Sorted(slices.Values(looseWords(text)))) {
 				script.Operands = append(script.Operands, shell.Operand{Text: word, Dir: dir, Use: shell.Change})
 			}
 		}
@@ -175,9 +180,6 @@ func (s *search) shell(key, text string, analyze func(dir string) *shell.Script)
 			if why := s.operand(key, &script.Operands[i]); why != "" {
 				return why
 			}
-		}
-		if why := s.script(script, text, s.isCommand(key)); why != "" {
-			return why
 		}
 	}
 	return ""
@@ -208,9 +210,6 @@ func (s *search) path(key, text string) string {
 	}
 	for _, name := range readings(text) {
 		for _, dir := range s.dirs {
-			if !isWorkdirKey(key) {
-				dir = s.workdir(dir)
-			}
 			if why := s.locateAll(dir, name, func(p place) string { return s.mention(mention{place: p, key: key}) }); why != "" {
 				return why
 			}

@@ -1,13 +1,15 @@
 package scope
 
 import (
-	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
-const maxRuleDepth = 16
+const (
+	maxRuleDepth = 16
+	maxMembers   = 1000
+)
 
 var ruleKeys = []string{
 	"any", "optional", "equals", "one_of", "pattern", "max_length", "min", "max", "total", "path", "except", "base",
@@ -16,6 +18,10 @@ var ruleKeys = []string{
 
 func (p *parser) members(n node) members {
 	at, object := n.at(), p.object(n)
+	if len(object) > maxMembers {
+		p.fail(at, "at most %d names may have rules here", maxMembers)
+		return nil
+	}
 	parsed := make(members, len(object))
 	for i, m := range object {
 		parsed[i] = member{m.Name, p.rule(node{m, at})}
@@ -152,6 +158,3 @@ func (p *parser) value(v jsontext.Value, at jsontext.Pointer) string {
 	}
 	return key
 }
-
-// oneCall is what a call spends of max_calls.
-var oneCall = apd.New(1, 0)

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/ambit-gate/ambit/internal/shell"
-	"github.com/ambit-gate/ambit/rawjson"
 )
 
 // protected looks for protected paths in the arguments. Besides one that is
@@ -31,25 +30,23 @@ func (j *judge) protected(e *entry) (named, unsure *fault) {
 		}
 		return ""
 	}
-	doubt := ""
-	find.script = func(script *shell.Script, _ string, plainly bool) string {
-		switch {
-		case script.TooLarge:
-			return "cannot be checked for protected paths: " + script.Doubt
-		case plainly && script.Doubt != "":
-			doubt = script.Doubt
-		case plainly && slices.ContainsFunc(script.Commands, func(c *shell.Command) bool { return c.Fed }):
-			doubt = "it gives a command operands that cannot be known without running it"
+	find.script = func(script *shell.Script, _, key string) string {
+		doubt := script.Doubt
+		if script.TooLarge {
+			return "cannot be checked for protected paths: " + doubt
+		}
+		if slices.ContainsFunc(script.Commands, func(c *shell.Command) bool { return c.Fed }) {
+			doubt = fedOperands
+		}
+		// Other text is only read as a command in case it is one.
+		plainly := slices.Contains(find.commands, key) || isCommandKey(key) && j.call.Category == "EXECUTE"
+		if plainly && doubt != "" {
+			unsure = &fault{names: []string{key}, why: "could name a protected path: " + doubt, at: "/protect"}
 		}
 		return ""
 	}
 	if named = find.run(); named != nil {
 		named.at = "/protect"
-	} else if doubt != "" {
-		unsure = &fault{why: "is given a command that could name a protected path: " + doubt, at: "/protect"}
-		if i := slices.IndexFunc(j.call.Args, func(m rawjson.Member) bool { return find.isCommand(m.Name) }); i >= 0 {
-			unsure.names, unsure.why = []string{j.call.Args[i].Name}, "could name a protected path: "+doubt
-		}
 	}
 	return named, unsure
 }

@@ -132,7 +132,8 @@ type address struct {
 func parseAddress(text string) (a address, why string) {
 	const malformed = "is not a well-formed absolute URL"
 	beforeQuery := text[:strings.IndexAny(text+"?", "?#")]
-	if strings.ContainsFunc(text, unicode.IsControl) || strings.Contains(beforeQuery, `\`) {
+	_, afterSpace, _ := strings.Cut(text, " ")
+	if strings.ContainsFunc(text, unicode.IsControl) || strings.Contains(beforeQuery, `\`) || strings.Contains(afterSpace, "://") {
 		return a, malformed
 	}
 	u, err := url.Parse(beforeQuery)

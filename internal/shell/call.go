@@ -18,15 +18,21 @@ func (a *analysis) call(call *syntax.CallExpr, dir string, input *string) outcom
 	if len(call.Args) > 0 && computed(call.Args[0]) {
 		a.opaque(unknownWord)
 	}
+	if len(c.Words) > 0 && useOf(c.Words) != Read && slices.ContainsFunc(call.Args, computed) {
+		a.indirect = true
+	}
 	return a.run(c, input)
 }
 
 // computed reports whether a word holds more than literal text and quotes.
 func computed(word *syntax.Word) (found bool) {
 	syntax.Walk(word, func(n syntax.Node) bool {
-		switch n.(type) {
-		case *syntax.ParamExp, *syntax.CmdSubst:
+		switch n := n.(type) {
+		case *syntax.ParamExp:
 			found = true
+		case *syntax.CmdSubst:
+			_, literal := catOfHeredoc(n)
+			found = found || !literal
 		}
 		return !found
 	})
@@ -50,6 +56,7 @@ func (a *analysis) run(c *Command, input *string) outcome {
 		return a.changeDir(c)
 	}
 	a.disturbed = true
+	a.indirect = a.indirect || c.Fed && useOf(c.Words) != Read
 	a.builtin(c)
 	program := Program(c.Words[0])
 	if w, ok := wrapperFor(program); ok {

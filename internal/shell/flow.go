@@ -48,12 +48,6 @@ func (a *analysis) statement(stmt *syntax.Stmt, from folders) outcome {
 	if a.statements += len(from); !a.within(a.statements <= maxStatements) {
 		return either(from)
 	}
-	for _, comment := range stmt.Comments {
-		// The parser carries such a line on. Shells start a new command.
-		if strings.HasSuffix(strings.TrimSuffix(comment.Text, "\n"), `\`) {
-			a.opaque("a comment ends in a backslash")
-		}
-	}
 	var result outcome
 	for _, dir := range from {
 		input := a.redirects(stmt.Redirs, dir)
@@ -120,17 +114,22 @@ func (a *analysis) binary(cmd *syntax.BinaryCmd, from folders) outcome {
 	first := a.statement(cmd.X, from)
 	switch cmd.Op {
 	case syntax.AndStmt:
-		return a.statement(cmd.Y, first.ok).or(outcome{failed: first.failed})
+		return a.follow(cmd.Y, first.ok, from).or(outcome{failed: first.failed})
 	case syntax.OrStmt:
-		// What follows a cd that cannot fail is judged all the same.
-		if len(first.failed) == 0 {
-			first.failed = from
-		}
-		return a.statement(cmd.Y, first.failed).or(outcome{ok: first.ok})
+		return a.follow(cmd.Y, first.failed, from).or(outcome{ok: first.ok})
 	default:
 		// Zsh runs the end of a pipeline in the shell itself. Bash does not.
 		return either(from.with(a.statement(cmd.Y, from).all()...))
 	}
+}
+
+// follow reads the right side of && or ||. One that cannot be reached is judged all the same.
+func (a *analysis) follow(stmt *syntax.Stmt, from, before folders) outcome {
+	if len(from) == 0 {
+		a.statement(stmt, before)
+		return outcome{}
+	}
+	return a.statement(stmt, from)
 }
 
 func (a *analysis) branch(clause *syntax.IfClause, from folders) outcome {

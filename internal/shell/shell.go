@@ -76,13 +76,20 @@ func Program(word string) string {
 func Analyze(text, dir string, disk Disk) *Script {
 	a := &analysis{disk: disk}
 	a.text(text, dir)
-	return &a.Script
+	return a.finish()
 }
 
 // AnalyzeArgv is [Analyze] for a command that is already split into words.
 func AnalyzeArgv(words []string, dir string, disk Disk) *Script {
 	a := &analysis{disk: disk}
 	a.run(&Command{Words: words, Dir: dir}, nil)
+	return a.finish()
+}
+
+func (a *analysis) finish() *Script {
+	for i := 0; a.indirect && i < len(a.Operands); i++ {
+		a.Operands[i].Use = max(a.Operands[i].Use, Change)
+	}
 	return &a.Script
 }
 
@@ -121,6 +128,9 @@ type analysis struct {
 	at    int
 	// disturbed says that a command has run that could have removed a folder.
 	disturbed bool
+	// indirect says that a command changes files whose names it gets from elsewhere
+	// in the text, so that any operand may be one of them.
+	indirect bool
 
 	statements, words, expanded, listed, nesting int
 }
@@ -155,10 +165,12 @@ func (a *analysis) text(text, dir string) outcome {
 		a.opaque("it holds a carriage return or a NUL")
 		text = strings.ReplaceAll(text, "\r", "_")
 	}
-	parser := syntax.NewParser(syntax.KeepComments(true))
+	if continuesComment(text) {
+		a.opaque("a comment in it ends in a backslash")
+	}
 	result := either(here)
 	// A shell runs the lines before a syntax error, so these count too.
-	for stmt, err := range parser.StmtsSeq(shallowReader{strings.NewReader(text)}) {
+	for stmt, err := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
 		if err != nil {
 			a.within(!errors.Is(err, errTooDeep))
 			a.opaque("it is not valid shell syntax")
@@ -167,6 +179,25 @@ func (a *analysis) text(text, dir string) outcome {
 		result = a.statement(stmt, result.all())
 	}
 	return result
+}
+
+// continuesComment finds a comment that ends in a backslash. The parser may carry
+// its command on to the next line, where a shell starts a new one.
+func continuesComment(text string) (found bool) {
+	if !strings.Contains(text, "\\\n") || !strings.Contains(text, "#") {
+		return false
+	}
+	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(shallowReader{strings.NewReader(text)}, "")
+	if err != nil {
+		return true
+	}
+	syntax.Walk(file, func(n syntax.Node) bool {
+		if comment, ok := n.(*syntax.Comment); ok && strings.HasSuffix(strings.TrimSuffix(comment.Text, "\n"), `\`) {
+			found = true
+		}
+		return !found
+	})
+	return found
 }
 
 // A shallowReader stops the parser, which has no limit of its own, before deep

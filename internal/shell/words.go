@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	maxBraces = 64   // in one word
-	maxGuess  = 4096 // bytes of a variable's remembered value
+	maxBraces = 64 // in one word
 
 	// pipeName is what a process substitution expands to.
 	pipeName = "/dev/fd/63"
@@ -33,7 +32,7 @@ func (a *analysis) fields(word *syntax.Word, dir string) []string {
 		return []string{text}
 	}
 	word = &syntax.Word{Parts: a.settle(word.Parts, dir)}
-	if !a.within(braces(word) <= maxBraces) {
+	if !a.within(strings.Count(unquoted(word), "{") <= maxBraces) {
 		return nil
 	}
 	config, globbed := a.config(dir), false
@@ -43,17 +42,11 @@ func (a *analysis) fields(word *syntax.Word, dir string) []string {
 			return a.readDir(name)
 		}
 	}
-	var fields []string
-	for field, err := range expand.FieldsSeq(config, word) {
-		if err != nil {
-			// What cannot be expanded may hide any operand, so it counts as past a limit.
-			a.within(false)
-			break
-		}
-		if !a.count(field) {
-			break
-		}
-		fields = append(fields, field)
+	fields := a.expand(config, word)
+	if globbed && strings.Contains(unquoted(word), "**") {
+		// Bash reads ** as *, and Zsh as any depth. Neither finds all that the other does.
+		config.GlobStar = true
+		fields = append(fields, a.expand(config, word)...)
 	}
 	if globbed {
 		config.ReadDir2 = nil
@@ -63,6 +56,17 @@ func (a *analysis) fields(word *syntax.Word, dir string) []string {
 				a.doubt(unknownGlob)
 			}
 		}
+	}
+	return fields
+}
+
+func (a *analysis) expand(config *expand.Config, word *syntax.Word) (fields []string) {
+	for field, err := range expand.FieldsSeq(config, word) {
+		// What cannot be expanded may hide any operand, so it counts as past a limit.
+		if !a.within(err == nil) || !a.count(field) {
+			break
+		}
+		fields = append(fields, field)
 	}
 	return fields
 }
@@ -125,56 +129,6 @@ func (a *analysis) settle(parts []syntax.WordPart, dir string) []syntax.WordPart
 	return settled
 }
 
-func (a *analysis) guess(text string) syntax.WordPart {
-	a.doubt(unknownWord)
-	a.count(text)
-	return &syntax.Lit{Value: text}
-}
-
-func (a *analysis) remember(name, value string) {
-	if a.values == nil {
-		a.values = map[string]string{}
-	}
-	if len(value) > maxGuess {
-		value = Unknown
-	}
-	a.values[name] = value
-}
-
-func (a *analysis) variable(param *syntax.ParamExp, dir string) string {
-	if param.Param == nil {
-		return Unknown
-	}
-	name := param.Param.Value
-	switch value, set := a.values[name]; {
-	case set:
-		return value
-	case name == "HOME":
-		return a.home()
-	case name == "PWD" && dir != "":
-		return dir
-	case param.Exp != nil && param.Exp.Op == syntax.DefaultUnsetOrNull:
-		return a.literal(param.Exp.Word, dir)
-	}
-	return Unknown
-}
-
-// output reads a command substitution, and guesses what it prints.
-func (a *analysis) output(subst *syntax.CmdSubst, dir string) string {
-	before := len(a.Commands)
-	a.list(subst.Stmts, folders{dir})
-	if len(a.Commands) == before {
-		return Unknown
-	}
-	switch words := a.Commands[before].Words; {
-	case words[0] == "pwd" && dir != "":
-		return dir
-	case len(words) > 1 && isOneOf(words[0], "echo printf which command type realpath readlink"):
-		return words[len(words)-1]
-	}
-	return Unknown
-}
-
 func (a *analysis) home() string {
 	if a.disk == nil || a.disk.Home() == "" {
 		return "~"
@@ -184,7 +138,6 @@ func (a *analysis) home() string {
 
 func (a *analysis) config(dir string) *expand.Config {
 	return &expand.Config{
-		GlobStar: true, // as in Zsh, and a superset of what Bash finds
 		Env: expand.FuncEnviron(func(name string) string {
 			user, tilde := strings.CutPrefix(name, "HOME ")
 			switch {
@@ -247,13 +200,15 @@ func climbs(pattern string) bool {
 	return false
 }
 
-func braces(word *syntax.Word) (n int) {
+// unquoted returns the text of a word that stands outside quotes.
+func unquoted(word *syntax.Word) string {
+	var text strings.Builder
 	for _, part := range word.Parts {
 		if lit, ok := part.(*syntax.Lit); ok {
-			n += strings.Count(lit.Value, "{")
+			text.WriteString(lit.Value)
 		}
 	}
-	return n
+	return text.String()
 }
 
 // constant reports whether a sum holds nothing but numbers.
