@@ -23,3 +23,41 @@ func BenchmarkSmallCall(b *testing.B) { benchmarkCall(b, smallArguments) }
 func BenchmarkLargeCall(b *testing.B) {
 	benchmarkCall(b, `{"path":"notes.txt","content":"`+strings.Repeat("0123456789", 10_000)+`"}`)
 }
+
+// BenchmarkHook is what one short-lived process does, sync included.
+func BenchmarkHook(b *testing.B) {
+	dir, _ := filledLog(b, 100_000, Options{SegmentSize: 4 << 20})
+	for b.Loop() {
+		log, err := Open(dir, testKey, Options{})
+		must(b, err)
+		must(b, log.Record(call(b, "send_money", smallArguments)))
+		must(b, log.Close())
+	}
+}
+
+func BenchmarkRead(b *testing.B) {
+	const attempts = 100_000
+	dir := b.TempDir()
+	log, r := openLog(b, dir, Options{}), call(b, "send_money", smallArguments)
+	for range attempts {
+		r.ID = NewID()
+		must(b, log.Record(r))
+		must(b, log.Finish(r.ID, Outcome{Status: StatusOK}))
+	}
+	must(b, log.Close())
+	for name, read := range map[string]func(){
+		"entries": func() {
+			for _, err := range Entries(dir, Position{}) {
+				must(b, err)
+			}
+		},
+		"verify": func() { wantFindings(b, dir, "", "") },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				read()
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*attempts), "ns/attempt")
+		})
+	}
+}

@@ -28,7 +28,7 @@ const (
 	trailerLength = len(prevField) + macLength + len(macField) + macLength + len(lineEnd)
 
 	// maxLine is above the longest line that the limits in redact.go permit.
-	maxLine = 8 << 20
+	maxLine = 16 << 20
 )
 
 const (

@@ -207,7 +207,7 @@ func (x *redaction) prose(s string) string {
 	if len(s) > maxText {
 		return x.digest([]byte(s))
 	}
-	found := findAnnounced(findShapes(nil, s), s)
+	found := findSecrets(s)
 	for _, secret := range x.secrets {
 		for at := 0; ; {
 			i := strings.Index(s[at:], secret)

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -31,7 +32,7 @@ func (x *redaction) value(v jsontext.Value, room, depth int) jsontext.Value {
 			out = x.container(v, room, depth+1)
 		}
 	case kind == '"':
-		if len(v)-len(`""`) <= x.maxString && v.IsValid() {
+		if len(v)-len(`""`) <= x.maxString && (isPlainString(v) || v.IsValid()) {
 			out = x.text(v)
 		}
 	case len(v) <= room && v.IsValid():
@@ -47,9 +48,17 @@ func (x *redaction) value(v jsontext.Value, room, depth int) jsontext.Value {
 	return rawjson.Quote(x.digest(v))
 }
 
+// isPlainString recognizes most valid strings at less cost than a decoder's start.
+func isPlainString(v []byte) bool {
+	if len(v) < len(`""`) || v[len(v)-1] != '"' {
+		return false
+	}
+	return !slices.ContainsFunc(v[1:len(v)-1], func(c byte) bool { return c < ' ' || c > '~' || c == '"' || c == '\\' })
+}
+
 func (x *redaction) text(v jsontext.Value) jsontext.Value {
 	text, _ := rawjson.Text(v)
-	if clean := scrub(text); clean != text {
+	if clean := Scrub(text); clean != text {
 		x.changed = true
 		return rawjson.Quote(clean)
 	}

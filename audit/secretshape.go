@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"math/bits"
 	"strings"
 	"sync"
 )
@@ -17,8 +18,8 @@ type shape struct {
 
 type shapeIndex struct {
 	shapes []shape
-	// opens says whether any prefix starts with two given bytes, less their high bits.
-	opens [128][128]bool
+	// first and second have bit i set for the first two bytes of shapes[i].
+	first, second [256]uint64
 }
 
 var knownShapes = sync.OnceValue(func() *shapeIndex {
@@ -35,8 +36,9 @@ var knownShapes = sync.OnceValue(func() *shapeIndex {
 	for _, prefix := range strings.Fields(`sk- AKIA ASIA hf_ npm_ gsk_ xai- ntn_ SG. hvs. tskey-`) {
 		index.shapes = append(index.shapes, shape{prefix, findKeyAtWordStart})
 	}
-	for _, s := range index.shapes {
-		index.opens[s.prefix[0]][s.prefix[1]] = true
+	for i, s := range index.shapes {
+		index.first[s.prefix[0]] |= 1 << i
+		index.second[s.prefix[1]] |= 1 << i
 	}
 	return index
 })
@@ -45,11 +47,9 @@ var knownShapes = sync.OnceValue(func() *shapeIndex {
 func findShapes(found []span, text string) []span {
 	index := knownShapes()
 	for i := 0; i+1 < len(text); i++ {
-		if !index.opens[text[i]&127][text[i+1]&127] {
-			continue
-		}
-		for _, s := range index.shapes {
-			if s.prefix[0] != text[i] || !strings.HasPrefix(text[i:], s.prefix) {
+		for set := index.first[text[i]] & index.second[text[i+1]]; set != 0; set &= set - 1 {
+			s := &index.shapes[bits.TrailingZeros64(set)]
+			if !strings.HasPrefix(text[i:], s.prefix) {
 				continue
 			}
 			if secret := s.find(text, i, i+len(s.prefix)); secret.end > secret.start {

@@ -9,16 +9,32 @@ import (
 
 const redactedMark = "[redacted]"
 
-// scrub replaces each secret in text: those known by shape, and those that the
+// Scrub replaces each secret in text: those known by shape, and those that the
 // words before them announce, such as `--password x` and `SECRET=x`.
-func scrub(text string) string {
-	return blank(text, findAnnounced(findShapes(nil, text), text))
+func Scrub(text string) string {
+	return blank(text, findSecrets(text))
 }
 
-// scrubName is scrub for identifiers, where auth:alice is not an assignment.
+func findSecrets(text string) []span {
+	found := findShapes(nil, text)
+	if isOneWord(text) {
+		return found
+	}
+	return findAnnounced(found, text)
+}
+
+// isOneWord is true of most names and many values, and spares them the search for announced secrets.
+func isOneWord(s string) bool {
+	return skip(s, 0, func(c byte) bool { return isWord(c) || c == '.' || c == '/' }) == len(s)
+}
+
+// scrubName is Scrub for identifiers, where auth:alice is not an assignment.
 func scrubName(name string) string {
+	if len(name) <= minKeyLength && isOneWord(name) {
+		return name
+	}
 	if skip(name, 0, func(c byte) bool { return c != ' ' && c != '=' }) < len(name) {
-		return scrub(name)
+		return Scrub(name)
 	}
 	return blank(name, findShapes(nil, name))
 }

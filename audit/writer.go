@@ -29,6 +29,7 @@ type writer struct {
 	segment     *os.File
 	segmentInfo fs.FileInfo
 	path        string
+	lookedUp    time.Time
 	size        int64
 	// durable is how much of the segment needs no sync from this process.
 	durable int64
@@ -97,9 +98,14 @@ func openFile(path string, flags int) (*os.File, fs.FileInfo, error) {
 	return f, info, nil
 }
 
-// segmentUnchanged asks by name, so that one call shows another process's
-// write, and also a file that was deleted, moved or replaced.
+// segmentUnchanged is false if another process has written, or the file was
+// deleted, moved or replaced. Only a move needs a look-up by name, which is slow.
+// It can wait a moment, since what goes to a moved file is not lost.
 func (w *writer) segmentUnchanged() bool {
+	if time.Since(w.lookedUp) < time.Millisecond && surelyExistsWithSize(w.segment, w.size) {
+		return true
+	}
+	w.lookedUp = time.Now()
 	info, err := os.Stat(w.path)
 	if err != nil || !os.SameFile(info, w.segmentInfo) {
 		return false

@@ -1,0 +1,233 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"pgregory.net/rapid"
+
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+// memory is a sink of a user's own.
+type memory struct {
+	record  *Record
+	outcome Outcome
+}
+
+func (m *memory) Record(r *Record) error           { m.record = r; return nil }
+func (m *memory) Finish(_ string, o Outcome) error { m.outcome = o; return nil }
+
+func redacted(t failer, r *Record) *Record {
+	var m memory
+	must(t, Redacting(&m).Record(r))
+	return m.record
+}
+
+func TestSecretNames(t *testing.T) {
+	for name := range strings.FieldsSeq(`password Password2 new_password password_confirmation db_pass PGPASSWORD MYSQL_PWD token
+		accessToken GITHUB_TOKEN x-auth-token api_key apiKey X-API-Key AWS_SECRET_ACCESS_KEY client_secret secret_value SecretString
+		SECRET_KEY_BASE private_key Authorization auth basicAuth Cookie credentials otp cvv developer_token`) {
+		if !secretName(name) {
+			t.Errorf("%s is kept", name)
+		}
+	}
+	for name := range strings.FieldsSeq(`max_tokens maxTokens tokens page_token pageToken NextToken nextpagetoken continuation_token
+		progressToken token_type tokenizer author authors key keys sort_key idempotency_key public_key bypass compass PWD
+		secretary secret_name password_policy value data pin path`) {
+		if secretName(name) {
+			t.Errorf("%s is redacted", name)
+		}
+	}
+}
+
+// secretTexts each hold a secret at §, and say what remains of them.
+var secretTexts = map[string]string{
+	`curl -H "Authorization: Bearer §" x`:     `curl -H "Authorization: Bearer •" x`,
+	`curl -H 'authorization: token §'`:        `curl -H 'authorization: token •'`,
+	`curl -H 'X-Api-Key: §' x`:                `curl -H 'X-Api-Key: •' x`,
+	`curl -H 'Cookie: a=1; sid=§' x`:          `curl -H 'Cookie: •' x`,
+	`curl -u sam:§ x`:                         `curl -u sam:• x`,
+	`sent bearer §.`:                          `sent bearer •.`,
+	`tool --password § --verbose`:             `tool --password • --verbose`,
+	`tool --api-key='§ b' c`:                  `tool --api-key='•' c`,
+	`tool --token "§"`:                        `tool --token "•"`,
+	`mysql -uroot -p§ db; mkdir -p d`:         `mysql -uroot -p• db; mkdir -p d`,
+	`sshpass -p § ssh -p 22 h`:                `sshpass -p • ssh -p 22 h`,
+	`SECRET=§ make && ls`:                     `SECRET=• make && ls`,
+	`export DB_PASSWORD="a\"§"; ls`:           `export DB_PASSWORD="•"; ls`,
+	`env["API_TOKEN"] = "§"`:                  `env["API_TOKEN"] = "•"`,
+	"db:\n  password: §\n  host: h":           "db:\n  password: •\n  host: h",
+	`{"client_secret": "§", "n": 1}`:          `{"client_secret": "•", "n": 1}`,
+	`-d "{\"password\":\"§\"}"`:               `-d "{\"password\":\"•\"}"`,
+	`Server=h;Pwd=§;Database=d`:               `Server=h;Pwd=•;Database=d`,
+	`postgres://app:§@db.test/x`:              `postgres://app:•@db.test/x`,
+	`redis://:a/§@db.test`:                    `redis://:•@db.test`,
+	`https://§@git.test/r`:                    `https://•@git.test/r`,
+	`https://a.test/?q=1&access_token=§&z=2`:  `https://a.test/?q=1&access_token=•&z=2`,
+	`https://a.test/b?X-Amz-Signature=§`:      `https://a.test/b?X-Amz-Signature=•`,
+	`https://a.test/?key=§`:                   `https://a.test/?key=•`,
+	`next=%2Fa%3Ftoken%3D§`:                   `next=%2Fa%3Ftoken%3D•`,
+	`https://hooks.slack.com/services/T/B/§`:  `https://hooks.slack.com/services/•`,
+	`use ambit_§ now`:                         `use • now`,
+	`eyJhbGciOiJub25lIn0.§.c2ln, then`:        `•, then`,
+	`ghp_§`:                                   `•`,
+	`x_github_pat_§`:                          `x_•`,
+	`(sk-§)`:                                  `(•)`,
+	`a\nAKIA§`:                                `a\n•`,
+	"-----BEGIN A KEY-----\n§\n-----END A":    "-----BEGIN A KEY-----•-----END A",
+	`echo '-----BEGIN A KEY-----§'; rm -rf x`: `echo '-----BEGIN A KEY-----•'; rm -rf x`,
+}
+
+func TestScrub(t *testing.T) {
+	for text, want := range secretTexts {
+		text, want = strings.ReplaceAll(text, "§", "Zq8mW3xK7pLr2VnB9tYc"), strings.ReplaceAll(want, "•", redactedMark)
+		if got := Scrub(text); got != want {
+			t.Errorf("Scrub(%q) = %q, want %q", text, got, want)
+		}
+	}
+	if got := Scrub("Basic c2FtOmh1bnRlcjI="); got != "Basic "+redactedMark {
+		t.Error(got)
+	}
+	for _, text := range []string{
+		"invalid token: signature mismatch", "a bearer token is needed", `Bearer realm="ambit"`, "Basic Auth2 setup",
+		"git commit -m 'fix the password reset'", "docker login --password-stdin", "docker run -u 1000:1000 x", "mkdir -p a/b",
+		"TOKEN=$(cat f) run", "TOKEN=$OTHER_TOKEN run", `SECRET="${A1}" run`, "TOKEN= rm -rf x", "if token == other", "max_tokens=5",
+		"https://a.test:8443/u/a@b?page_token=Zq8mW3xK7pLr2VnB9tYc", "ssh://git@git.test/r", "https://docs.example.test@other.test/",
+		"task-0123456789abcdef0123", "npm_config_cache_folder_name", "ambit_decisions_total_by_layer", "git push -u origin a:b",
+		"3f786850e387550fdab836ed7e6dc881de23001b", "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
+	} {
+		if got := Scrub(text); got != text {
+			t.Errorf("Scrub(%q) = %q", text, got)
+		}
+	}
+}
+
+func TestNoSecretSurvives(t *testing.T) {
+	var texts []string
+	for text := range secretTexts {
+		texts = append(texts, text)
+	}
+	slices.Sort(texts)
+	rapid.Check(t, func(t *rapid.T) {
+		secret := "Zq8" + rapid.StringMatching(`[A-Za-z0-9]{17,40}`).Draw(t, "secret")
+		words := rapid.StringMatching(`([a-z]{1,8}[ \n]){0,3}`)
+		text := words.Draw(t, "before") + strings.ReplaceAll(rapid.SampledFrom(texts).Draw(t, "text"), "§", secret) + " " + words.Draw(t, "after")
+		value := rapid.SampledFrom([]string{
+			string(rawjson.Quote(text)),
+			strings.ReplaceAll(string(rawjson.Quote(text)), "Z", `\u005a`),
+			`{` + string(rawjson.Quote(text)) + `:1}`,
+			`{"pass\u0077ord":["` + secret + `"]}`,
+			`{"value":"` + secret + `","name":"API_KEY"}`,
+			`["tool","--token","` + secret + `"]`,
+		}).Draw(t, "value")
+		for _, wrapper := range rapid.SliceOfN(rapid.SampledFrom([]string{`[1, %s]`, "{\"a\":\n%s}"}), 0, 40).Draw(t, "nesting") {
+			value = fmt.Sprintf(wrapper, value)
+		}
+		r := call(t, text, `{"kept":1.50,"input":`+value+`}`)
+		r.Principal, r.Chain, r.Claims, r.Task = text, []string{"a", text}, jsontext.Value(value), "ambit_"+secret
+		r.Reason, r.Steps, r.Would = text, []Step{{Subject: text, Detail: text}}, []Would{{Reason: text}}
+		before := string(appendRecord(nil, r))
+
+		var m memory
+		sink := Redacting(&m)
+		must(t, sink.Record(r))
+		must(t, sink.Finish(r.ID, Outcome{Detail: text, Result: jsontext.Value(value)}))
+		if all := string(appendOutcome(appendRecord(nil, m.record), "", r.Time, &m.outcome)); strings.Contains(all, secret[1:]) {
+			t.Fatalf("the secret is in %s", all)
+		}
+		if !slices.Equal(m.record.Redacted, []string{"input"}) || string(m.record.Arguments.Get("kept")) != "1.50" ||
+			!slices.Equal(m.record.Altered, []string{"claims", "chain", "principal", "tool"}) {
+			t.Fatalf("%+v", m.record)
+		}
+		if string(appendRecord(nil, r)) != before {
+			t.Fatal("the caller's record was changed")
+		}
+	})
+}
+
+func TestReasonDoesNotQuoteASecretArgument(t *testing.T) {
+	r := call(t, "login", `{"password":"hunter two","remember":true}`)
+	r.Reason, r.Principal = `"hunter two" is too short`, "auth:alice"
+	if got := redacted(t, r); got.Reason != `"[redacted]" is too short` || got.Principal != r.Principal {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestRedactionCannotBeForged(t *testing.T) {
+	r := call(t, "echo", `{"a":"[redacted]","b":"[cut: 9 bytes, hmac-sha256:00]","redacted":["a"],"token":null}`)
+	r.Redacted, r.Altered = []string{"a"}, []string{"tool"}
+	if got := redacted(t, r); !got.Exact() {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestLongValuesAreCut(t *testing.T) {
+	long := strings.Repeat("x", maxText+1)
+	arguments := fmt.Sprintf(`{"a":%q,"edits":[{"path":"p","text":%q}],"b":%q,"fits":%q}`, long, long, long+"y", long[1:])
+	got := redacted(t, call(t, "write", arguments))
+	a, _ := got.Arguments.Text("a")
+	b, _ := got.Arguments.Text("b")
+	if !strings.HasPrefix(a, "[cut: 4097 bytes, ") || a[18:] == b[18:] || !slices.Equal(got.Redacted, []string{"a", "edits", "b"}) ||
+		string(got.Arguments.Get("edits")) != fmt.Sprintf(`[{"path":"p","text":%q}]`, a) {
+		t.Errorf("%s, of which %v", got.Arguments.JSON(), got.Redacted)
+	}
+	if again, _ := redacted(t, call(t, "write", arguments)).Arguments.Text("a"); again == a {
+		t.Error("the digest does not depend on the key")
+	}
+}
+
+func TestLargestRecordFitsALine(t *testing.T) {
+	name, text := strings.Repeat("\x01", maxName), strings.Repeat("\x01", maxText)
+	names := slices.Repeat([]string{name}, 1000)
+	r := &Record{
+		Principal: name, Chain: names, Asserted: names, Roles: names, Tool: text, Reason: text, Session: strings.Repeat(text, 1000),
+		Steps: slices.Repeat([]Step{{name, name, true, name, text}}, 1000),
+		Would: slices.Repeat([]Would{{name, name, name, text, name, name}}, 1000),
+	}
+	for i := range 1000 {
+		r.Arguments = append(r.Arguments, rawjson.Member{Name: fmt.Sprint(i, name[:maxKey-3]), Value: rawjson.Quote(text[:600])})
+	}
+	r.Arguments[200] = rawjson.Member{Name: "to", Value: rawjson.Quote("eve@other.test")}
+	got := redacted(t, r)
+	if size := len(appendRecord(nil, got)); size > maxLine*9/10 {
+		t.Errorf("the body has %d bytes", size)
+	}
+	if to, _ := got.Arguments.Text("to"); to != "eve@other.test" || got.ArgumentsDigest == "" || got.Altered[0] != "arguments" {
+		t.Errorf("to = %q, altered %v", to, got.Altered)
+	}
+}
+
+func FuzzRedact(f *testing.F) {
+	for text := range secretTexts {
+		f.Add("input", text)
+	}
+	f.Add("a", "{\"b\" :\n[1e3, \"\\u0041\", {\"token\":7}]}")
+	f.Add("\xff", strings.Repeat("[", 300)+strings.Repeat("]", 300))
+	f.Fuzz(func(t *testing.T, name, value string) {
+		r := &Record{Tool: name, Reason: value, Claims: jsontext.Value(value), Arguments: rawjson.Object{
+			{Name: name, Value: jsontext.Value(value)}, {Name: "text", Value: rawjson.Quote(value)},
+		}}
+		got := redacted(t, r)
+		line := "{" + string(appendRecord(nil, got)) + "}"
+		var read Record
+		if err := json.Unmarshal([]byte(line), &read); err != nil || strings.ContainsAny(line, "\r\n") {
+			t.Fatalf("%v in %s", err, line)
+		}
+		for i, m := range read.Arguments {
+			if slices.Contains(read.Redacted, m.Name) {
+				continue
+			}
+			was, is := r.Arguments[i].Value.Clone(), m.Value.Clone()
+			must(t, was.Format(jsontext.PreserveRawStrings(false)))
+			must(t, is.Format(jsontext.PreserveRawStrings(false)))
+			if m.Name != r.Arguments[i].Name || string(was) != string(is) {
+				t.Fatalf("%s became %s without a word", was, is)
+			}
+		}
+	})
+}
