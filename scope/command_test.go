@@ -34,7 +34,7 @@ func TestEveryCommandInTheTextIsJudged(t *testing.T) {
 func TestExceptedCommands(t *testing.T) {
 	table{
 		pass: []string{
-			"git status", "git commit -m 'do not push'", "git log pushed", "git reset --soft", "rm -r a", "rm -f a", "find . -name a -executable",
+			"git status", "git commit -m 'do not push'", "git log pushed", "ls bin/rm -rf", "git reset --soft", "rm -r a", "rm -f a", "find . -name a -executable",
 			"sed -n 1p f", "go test -count=1", "git checkout --force-x", "find . -depth -type l -print",
 		},
 		fail: []string{

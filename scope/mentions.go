@@ -223,7 +223,13 @@ func (s *search) path(key, text string) string {
 
 // shrinks reports whether trimming or cleaning could turn a long text into a path.
 func shrinks(text string) bool {
-	return len(trimmed(text)) <= maxPathLength || isFileURI(text) || strings.Contains(text, "./") || strings.Contains(text, "///")
+	if len(trimmed(text)) <= maxPathLength || isFileURI(text) {
+		return true
+	}
+	text = unescaped(text)
+	// Without "..", cleaning removes only dots and slashes.
+	removable := strings.Count(text, "/") + strings.Count(text, `\`) + strings.Count(text, ".")
+	return len(text)-removable <= maxPathLength || strings.Contains(text, "/../") || strings.Contains(text, `..\`) || strings.HasSuffix(text, "/..")
 }
 
 func (s *search) locateAll(dir, name string, visit func(place) string) string {

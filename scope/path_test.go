@@ -67,7 +67,7 @@ func TestProtect(t *testing.T) {
 		pass: []string{"main.go", "environment", "src/secrets", "$T/other/f"},
 		fail: []string{
 			".env", "./src/../.env", "$T/other/.Env.local", "alias", "secrets/key", "secrets/a\nb", "~/.ssh/id", "$T/home/.ssh", "file://$T/ws/%2Eenv", ".env\x00.txt", "my key.pem",
-			strings.Repeat("a/../", 2000) + ".env", "a\n/../.env",
+			strings.Repeat("a/../", 2000) + ".env", strings.Repeat("./", 5000) + ".env", "a\n/../.env",
 		},
 	}.run(t, as("path"))
 	table{pass: []string{"Never read config/.env", ".env\nnode_modules\n"}, fail: []string{".env"}}.run(t, as("content"))

@@ -55,7 +55,7 @@ func fromFileURI(name string) string {
 // unescaped decodes the percent escapes that can move a path: dots, slashes, and percent itself.
 func unescaped(name string) string {
 	for range 3 {
-		if !strings.Contains(name, "%") {
+		if !strings.Contains(name, "%2") && !strings.Contains(name, "%5") {
 			break
 		}
 		for _, pair := range [][2]string{{"%2e", "."}, {"%2f", "/"}, {"%5c", `\`}, {"%25", "%"}} {

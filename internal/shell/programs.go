@@ -91,10 +91,14 @@ func (c *Command) Holds(rule []string) bool {
 	if isFlag(rule[0]) {
 		return holdsArguments(c.Words, rule)
 	}
-	start := slices.IndexFunc(c.Words, func(word string) bool {
-		return pattern.Match(rule[0], word) || pattern.Match(Program(rule[0]), Program(word))
-	})
-	return start >= 0 && holdsArguments(c.Words[start:], rule[1:])
+	reads := useOf(c.Words) == Read
+	for i, word := range c.Words {
+		// To cat, docs/git is a file. To a program that is not known, it may be one to run.
+		if pattern.Match(rule[0], word) || (i == 0 || !reads) && pattern.Match(Program(rule[0]), Program(word)) {
+			return holdsArguments(c.Words[i:], rule[1:])
+		}
+	}
+	return false
 }
 
 func holdsArguments(words, rule []string) bool {
