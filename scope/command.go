@@ -164,6 +164,10 @@ func operandPath(o shell.Operand) string {
 	if usesBackslash(o.Text) {
 		return slashed(o.Text)
 	}
+	// No shell or program takes "~ and more" for a home folder.
+	if strings.HasPrefix(o.Text, "~ ") {
+		return "./" + o.Text
+	}
 	return o.Text
 }
 

@@ -103,13 +103,13 @@ func TestGlobsAreExpandedOnTheDisk(t *testing.T) {
 func TestOperandsStayWithinPaths(t *testing.T) {
 	table{
 		pass: []string{
-			"cat main.go src/*.go", "cat $T/ws/main.go", "cd src && cat ../main.go", "cd src; cat ../main.go", "grep -rn /api/users src", "grep '//' main.go",
+			"cat main.go src/*.go", "cat $T/ws/main.go", "cd src && cat ../main.go", "cd src; cat ../main.go", "grep -rn /api/users src", "grep '//' main.go", "grep -rn -A 2 ../other src", "git grep -n /", "cat main.go; cd src; cat ../main.go",
 			"sed -n '/func/,/^}/p' main.go", "git commit -m '/health now answers'", "git diff main..topic -- src", "git log --format=%h/%s", "echo /etc/passwd",
 			"cat /dev/null", "cc -Isrc/deep main.go", "cut -d/ -f1 main.go", "git clone https://example.test/a/b", "cat <(cat main.go)", "git -C src status", "cat ./...",
 		},
 		fail: []string{
 			"cat $T/other/f", "cat ../other/f", "cat out/f", "cat out/*", "cat o*/f", "cat **/f", "cat ~/.ssh/id", "cat {main.go,../other/f}", "cat < ../other/f", "cat -- ../other/f",
-			"cd .. && cat ws/main.go", "cd", "cd -", "cd out", "cat out/../x", "grep a $T/other", "grep $T/other", "grep -f $T/other/new a", "grep --file=$T/other/f a",
+			"cd .. && cat ws/main.go", "cd", "cd -", "cd out", "cat out/../x", "grep a $T/other", "grep $T/other -e a", "grep --exclude-from $T/other/f a", "grep 3 $T/other", "grep -1 3 ../other", "grep -f $T/other/new a", "grep --file=$T/other/f a",
 			"cc -I$T/other", "cc -o../x", "cc -xo$T/other/new", "git -C .. status", "git --git-dir=../other log", "git clone file://$T/other", "cc of=$T/other/f", "cc @$T/other/f",
 			"cat /no/such/place", "cat /", "echo a | xargs cat", "OUT=$T/other cc",
 		},

@@ -30,7 +30,7 @@ func TestGuardInShellText(t *testing.T) {
 			"ls $XDG_STATE_HOME/ambit", "D=~/state; ls $D/ambit", "cat < peek/keys/root", "x --dir=$T/home/state/ambit", `sh -c "cat peek/keys/root"`, "ls peek 'open", "ls peek\n)",
 			"echo > ambit.yaml", "echo >> conf", "tee ambit.yaml", "sed -i s/a/b/ ambit.yaml", "rm ambit.yaml", "rm *.yaml", "mv ambit.yaml x", "mv x ambit.yaml", "cp x ambit.yaml", "cp /tmp/ambit.yaml .",
 			"cp -t . /tmp/ambit.yaml", "cp -r /tmp/.claude .", "dd of=ambit.yaml", "git checkout old ambit.yaml", "git rm ambit.yaml", "git diff --output=ambit.yaml", "ln -s ambit.yaml x", "chmod 0 ambit.yaml",
-			`python3 -c "open('ambit.yaml','w')"`, "cd src && rm ../ambit.yaml", "echo ambit.yaml | xargs rm", "rm -rf .claude", "mv .claude x", "rm -rf .", "rm -rf ~/state", "mv ../ws ../x", "find . -delete",
+			`python3 -c "open('ambit.yaml','w')"`, "cd src && rm ../ambit.yaml", "echo ambit.yaml | xargs rm", "rm -rf .claude", "mv .claude x", "rm -rf .", "rm -rf ~/state", "mv ../ws ../x", "find . -delete", "find -delete", "find -L . -delete",
 			"find . -name '*.yaml' -exec rm {} +", "echo 'rm ambit.yaml' | sh", "for f in main.go ambit.yaml src; do rm $f; done", "rm $(ls ambit.yaml)",
 			"ambit revoke --user a", "ambit -c f keys rotate", "ambit --json task list", "ambit unheard-of", "/usr/local/bin/ambit init", "AMBIT.exe serve", "am'b'it hook x", "env X=1 ambit stdio", "ls; sudo -u a ambit task new",
 			"sh -c 'ambit approvals allow 1'", "echo $(ambit keys rotate)", "strace -f ambit revoke", "go run ./cmd/ambit task new", "tmux new 'ambit revoke'", "echo revoke | xargs ambit", "$(which ambit) revoke",

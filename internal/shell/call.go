@@ -55,8 +55,9 @@ func (a *analysis) run(c *Command, input *string) outcome {
 		a.arguments(c, len(c.Words))
 		return a.changeDir(c)
 	}
-	a.disturbed = true
-	a.indirect = a.indirect || c.Fed && useOf(c.Words) != Read
+	if useOf(c.Words) != Read {
+		a.disturbed, a.indirect = true, a.indirect || c.Fed
+	}
 	a.builtin(c)
 	program := Program(c.Words[0])
 	if w, ok := wrapperFor(program); ok {

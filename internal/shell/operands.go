@@ -46,7 +46,7 @@ const (
 const maxBundle = 8
 
 func (a *analysis) operand(o Operand) {
-	if o.Text != "" && a.within(len(a.Operands) < 4*maxWords) {
+	if o.Text != "" && a.within(len(a.Operands) < maxWords) {
 		a.Operands = append(a.Operands, o)
 	}
 }
@@ -60,7 +60,7 @@ func (a *analysis) arguments(c *Command, n int) {
 		a.operand(Operand{Text: c.Words[0], Dir: c.Dir, Command: c})
 	}
 	var plain []Operand
-	options, otherDir := true, ""
+	options, otherDir, searched := true, "", searchPattern(c.Words)
 	for i := 1; i < n; i++ {
 		word, previous := c.Words[i], c.Words[i-1]
 		o := Operand{Text: word, Dir: c.Dir, Use: use, Command: c, Index: i}
@@ -71,6 +71,9 @@ func (a *analysis) arguments(c *Command, n int) {
 			a.flag(o, program)
 		default:
 			o.Kind = kindOf(program, previous, len(plain) == 0)
+			if i == searched {
+				o.Kind = Text
+			}
 			if previous == "-C" {
 				o.Use = Read
 			}

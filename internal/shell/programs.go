@@ -56,11 +56,31 @@ func kindOf(program, previous string, first bool) Kind {
 		program == "sort" && previous == "-t":
 		return Text
 	case isOneOf(program, "grep egrep fgrep rg ag sed awk jq") && (first && previous != "-f" || isOneOf(previous, "-e --regexp")),
-		isOneOf(program, "git gh") && isOneOf(previous, "-m -am -S -G grep --message --grep --title --body --format --pretty"),
-		isOneOf(program, "go pytest") && isOneOf(previous, "-run -bench -k"):
+		isOneOf(program, "git gh") && isOneOf(previous, "-m -am -S -G --message --title --body --format --pretty"),
+		previous == "--grep", isOneOf(program, "go pytest") && isOneOf(previous, "-run -bench -k"):
 		return Maybe
 	}
 	return File
+}
+
+// searchPattern returns the index of the word that is surely grep's pattern, or 0.
+func searchPattern(words []string) int {
+	at := 1
+	if len(words) > 1 && Program(words[0]) == "git" && words[1] == "grep" {
+		at++
+	} else if !isOneOf(Program(words[0]), "grep egrep fgrep rg") {
+		return 0
+	}
+	if hasFlag(words, "-e", "-f", "--regexp", "--file", "--files") {
+		return 0
+	}
+	for ; at < len(words) && (isFlag(words[at]) || isNumber(words[at]) && isOneOf(words[at-1], "-A -B -C -m")); at++ {
+		// The next word may be the value of a long option.
+		if len(words[at]) > 2 && words[at][1] == '-' && !strings.Contains(words[at], "=") {
+			return 0
+		}
+	}
+	return at
 }
 
 // MayRun returns the words that the command could run as another, for all that

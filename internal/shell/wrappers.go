@@ -168,16 +168,23 @@ func (a *analysis) find(c *Command) {
 	}
 	first := len(a.Operands)
 	a.arguments(own, len(own.Words))
-	if !slices.Contains(own.Words, "-delete") {
+	if !slices.Contains(own.Words[1:], "-delete") {
 		return
 	}
 	// The folders where the search starts lose whatever its name tests match.
+	tests, only := 1+slices.IndexFunc(own.Words[1:], isTest), nameTests(own.Words)
+	if tests == 1 || isFlag(own.Words[tests-1]) {
+		a.operand(Operand{Text: ".", Dir: c.Dir})
+	}
 	for i := first; i < len(a.Operands); i++ {
-		if operand := &a.Operands[i]; !slices.ContainsFunc(own.Words[:operand.Index], isFlag) {
-			operand.Use, operand.Only = Remove, nameTests(own.Words)
+		if operand := &a.Operands[i]; operand.Index < tests && (operand.Index > 0 || operand.Command == nil) {
+			operand.Use, operand.Only = Remove, only
 		}
 	}
 }
+
+// isTest tells find's expression from the options that may come before its folders.
+func isTest(word string) bool { return isFlag(word) && !isOneOf(word, "-H -L -P -E") }
 
 // nameTests returns the -name patterns of a find command, or nil if files of other names can match too.
 func nameTests(words []string) (patterns []string) {
