@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -55,12 +53,12 @@ func ParseLine(text []byte) (Event, error) {
 		return Event{}, unreadable(text)
 	case f.is(typeDecision):
 		var r Record
-		if err := json.Unmarshal(text, &r); err != nil {
+		if err := decodeRecord(f.body, &r); err != nil {
 			return Event{}, err
 		}
 		return Event{ID: r.ID, Record: &r}, nil
 	case f.is(typeOutcome):
-		o, err := parseOutcome(text)
+		o, err := decodeOutcome(f.body)
 		if err != nil {
 			return Event{}, err
 		}
@@ -78,23 +76,10 @@ func unreadable(text []byte) error {
 	return errNotALine
 }
 
-func parseOutcome(text []byte) (Outcome, error) {
-	var o struct {
-		Status   string         `json:"outcome"`
-		Layer    string         `json:"layer"`
-		Code     string         `json:"code"`
-		Detail   string         `json:"detail"`
-		Duration int64          `json:"duration_ns"`
-		Result   jsontext.Value `json:"result"`
-	}
-	err := json.Unmarshal(text, &o)
-	return Outcome{o.Status, o.Layer, o.Code, o.Detail, time.Duration(o.Duration), o.Result}, err
-}
-
 // entry decodes a decision, which has as yet no outcome.
 func (l *Line) entry() (*Entry, error) {
 	e := &Entry{Outcome: Outcome{Status: StatusUnknown}, Position: l.Position}
-	if err := json.Unmarshal(l.Text, &e.Record); err != nil {
+	if err := decodeRecord(l.frame.body, &e.Record); err != nil {
 		return nil, l.fault(err)
 	}
 	if e.Decision == Deny {
@@ -105,7 +90,7 @@ func (l *Line) entry() (*Entry, error) {
 
 // finish gives e the outcome on this line.
 func (l *Line) finish(e *Entry) error {
-	o, err := parseOutcome(l.Text)
+	o, err := decodeOutcome(l.frame.body)
 	if err != nil {
 		return l.fault(err)
 	}
@@ -117,9 +102,9 @@ func (l *Line) fault(err error) error {
 	return &LineError{segmentName(l.Position.Segment), l.start, err}
 }
 
-// kept returns the line in memory of its own.
+// kept returns what finish needs of the line, in memory of its own.
 func (l *Line) kept() *Line {
-	return &Line{Text: bytes.Clone(l.Text), Position: l.Position, start: l.start}
+	return &Line{frame: frame{body: bytes.Clone(l.frame.body)}, Position: l.Position, start: l.start}
 }
 
 func (e *Entry) open() bool { return e.Outcome.Status == StatusUnknown }

@@ -57,6 +57,10 @@ func TestEveryFieldSurvives(t *testing.T) {
 		if byHand := "{" + string(appendRecord(nil, r)) + "}"; byHand != string(tagged) {
 			t.Errorf("by hand %s\nby tags %s", byHand, tagged)
 		}
+		var read Record
+		if err := decodeRecord(appendRecord(nil, r), &read); err != nil || !reflect.DeepEqual(&read, r) {
+			t.Errorf("read %+v, %v", read, err)
+		}
 	}
 	if log.Record(r) == nil || log.Finish(r.ID, outcome) == nil {
 		t.Error("a closed log accepted a line")

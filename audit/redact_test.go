@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
@@ -104,6 +103,12 @@ func TestScrub(t *testing.T) {
 		if got := Scrub(text); got != text {
 			t.Errorf("Scrub(%q) = %q", text, got)
 		}
+	}
+}
+
+func TestEveryShapeHasABit(t *testing.T) {
+	if n := len(knownShapes().shapes); n > 64 {
+		t.Errorf("%d shapes do not fit the index", n)
 	}
 }
 
@@ -215,7 +220,7 @@ func FuzzRedact(f *testing.F) {
 		got := redacted(t, r)
 		line := "{" + string(appendRecord(nil, got)) + "}"
 		var read Record
-		if err := json.Unmarshal([]byte(line), &read); err != nil || strings.ContainsAny(line, "\r\n") {
+		if err := decodeRecord(appendRecord(nil, got), &read); err != nil || !jsontext.Value(line).IsValid() || strings.ContainsAny(line, "\r\n") {
 			t.Fatalf("%v in %s", err, line)
 		}
 		for i, m := range read.Arguments {

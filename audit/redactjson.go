@@ -13,9 +13,11 @@ import (
 
 const (
 	maxDepth = 32
-	// maxWalked is the largest object or array that is searched for parts to keep.
-	maxWalked = 1 << 20
-	maxKey    = 256
+	// An object or array that does not fit is searched for parts to keep only
+	// up to this size and depth, as each level reads it again.
+	maxWalked      = 1 << 20
+	maxWalkedDepth = 5
+	maxKey         = 256
 	// A secret shorter than minQuotedSecret would match ordinary words of a reason.
 	minQuotedSecret  = 4
 	maxQuotedSecrets = 32
@@ -28,11 +30,11 @@ func (x *redaction) value(v jsontext.Value, room, depth int) jsontext.Value {
 	var out jsontext.Value
 	switch kind := v.Kind(); {
 	case kind == '{' || kind == '[':
-		if len(v) <= maxWalked && depth < maxDepth {
+		if len(v) <= room && depth < maxDepth || len(v) <= maxWalked && depth < maxWalkedDepth {
 			out = x.container(v, room, depth+1)
 		}
 	case kind == '"':
-		if len(v)-len(`""`) <= x.maxString && (isPlainString(v) || v.IsValid()) {
+		if len(v)-len(`""`) <= min(x.maxString, room) && (isPlainString(v) || v.IsValid()) {
 			out = x.text(v)
 		}
 	case len(v) <= room && v.IsValid():

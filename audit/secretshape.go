@@ -12,7 +12,9 @@ type span struct{ start, end int }
 // A shape is a kind of secret that is known by how it starts.
 type shape struct {
 	prefix string
-	// find is given the whole text, and where the prefix starts and ends in it.
+	// find is given the whole text, and where the prefix starts and ends in it. If
+	// it reads far and finds nothing, it returns the empty span where it stopped, and
+	// is not asked again before there. That keeps the search linear on any text.
 	find func(text string, start, end int) span
 }
 
@@ -46,18 +48,17 @@ var knownShapes = sync.OnceValue(func() *shapeIndex {
 // findShapes appends the secrets in text that show what they are.
 func findShapes(found []span, text string) []span {
 	index := knownShapes()
+	var clearUntil [64]int32
 	for i := 0; i+1 < len(text); i++ {
 		for set := index.first[text[i]] & index.second[text[i+1]]; set != 0; set &= set - 1 {
-			s := &index.shapes[bits.TrailingZeros64(set)]
-			if !strings.HasPrefix(text[i:], s.prefix) {
+			n := bits.TrailingZeros64(set)
+			s := &index.shapes[n]
+			if i < int(clearUntil[n]) || !strings.HasPrefix(text[i:], s.prefix) {
 				continue
 			}
-			if secret := s.find(text, i, i+len(s.prefix)); secret.end > secret.start {
+			secret := s.find(text, i, i+len(s.prefix))
+			if clearUntil[n] = int32(secret.end); secret.end > secret.start {
 				found = append(found, secret)
-				if secret.start == i {
-					i = secret.end - 1
-				}
-				break
 			}
 		}
 	}
@@ -79,12 +80,16 @@ func endOfDotted(text string, i int) int {
 	return skip(text, end, func(c byte) bool { return c == '=' })
 }
 
-const minKeyLength = 16
+const (
+	minKeyLength = 16
+	// maxUser is how far ahead the end of a user name is looked for.
+	maxUser = 128
+)
 
 func findKey(text string, start, end int) span {
 	stop := endOfDotted(text, end)
 	if stop-end < minKeyLength || readsAsWords(text[end:stop]) {
-		return span{}
+		return span{stop, stop}
 	}
 	return span{start, stop}
 }
@@ -110,7 +115,7 @@ func readsAsWords(s string) bool {
 func findJWT(text string, start, end int) span {
 	stop := endOfDotted(text, end)
 	if stop-end < minKeyLength || !strings.Contains(text[end:stop], ".") {
-		return span{}
+		return span{stop, stop}
 	}
 	return span{start, stop}
 }
@@ -129,11 +134,13 @@ func findPEM(text string, _, end int) span {
 }
 
 func findUserinfo(text string, _, start int) span {
-	url := text[start:skip(text, start, func(c byte) bool { return c > ' ' && c != '"' })]
-	authority := url[:skip(url, 0, func(c byte) bool { return c != '/' && c != '?' && c != '#' })]
+	inURL := func(c byte) bool { return c > ' ' && c != '"' }
+	url := text[start:]
+	authority := url[:skip(url, 0, func(c byte) bool { return inURL(c) && c != '/' && c != '?' && c != '#' })]
 	colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
 	if at < 0 && colon >= 0 && authority[0] != '[' && skip(authority, colon+1, isDigit) < len(authority) {
-		at = strings.IndexByte(url, '@') // not a port: a password with an unescaped slash
+		// Not a port, so perhaps a password with an unescaped slash.
+		at = strings.IndexByte(url[:skip(url[:min(len(url), maxUser)], 0, inURL)], '@')
 	}
 	user := at
 	if 0 <= colon && colon < at {

@@ -74,7 +74,7 @@ func findAnnounced(found []span, text string) []span {
 		case "Bearer", "bearer", "BEARER", "Basic", "basic":
 			secret = afterScheme(text, word, end)
 		case "-u", "--user", "--proxy-user":
-			secret = passwordOfPair(text, valueAt(text, skip(text, end, isFlagSeparator)))
+			secret = passwordOfPair(text, skip(text, end, isFlagSeparator))
 		default:
 			if shortFlag && strings.HasPrefix(word, "-p") {
 				secret, shortFlag = valueAt(text, skip(text, start+len("-p"), isFlagSeparator)), false
@@ -161,6 +161,9 @@ func secretParameter(name string) bool {
 // valueAt returns the inside of the quotes, or else the word, that starts at i.
 // A variable or a substitution is no secret, and shows what a command would run.
 func valueAt(text string, i int) span {
+	if strings.HasPrefix(text[i:], "$(") {
+		return span{}
+	}
 	value := span{i, i}
 	if open := skip(text, i, func(c byte) bool { return c == '\\' }); open < len(text) && isQuote(text[open]) {
 		value = span{open + 1, closingQuote(text, open+1, text[i:open+1])}
@@ -197,9 +200,12 @@ func afterScheme(text, scheme string, end int) span {
 	if strings.HasPrefix(text[end:], "%20") {
 		start = end + len("%20")
 	}
+	if start == end {
+		return span{}
+	}
 	stop := skip(text, start, func(c byte) bool { return isWord(c) || strings.IndexByte(".~+/=", c) >= 0 })
 	credential := strings.TrimRight(text[start:stop], ".")
-	if start == end || plainWord(strings.TrimRight(credential, "=")) {
+	if plainWord(strings.TrimRight(credential, "=")) {
 		return span{}
 	}
 	if strings.EqualFold(scheme, "basic") {
@@ -210,8 +216,12 @@ func afterScheme(text, scheme string, end int) span {
 	return span{start, start + len(credential)}
 }
 
-// passwordOfPair narrows user:password to the password. 1000:1000 is a user and a group.
-func passwordOfPair(text string, pair span) span {
+// passwordOfPair finds the password of a user:password at i. 1000:1000 is a user and a group.
+func passwordOfPair(text string, i int) span {
+	if !strings.Contains(text[i:min(len(text), i+maxUser)], ":") {
+		return span{}
+	}
+	pair := valueAt(text, i)
 	user, password, ok := strings.Cut(text[pair.start:pair.end], ":")
 	if !ok || skip(user, 0, isDigit) == len(user) && skip(password, 0, isDigit) == len(password) || isExpansion(password) {
 		return span{}
