@@ -1,0 +1,194 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/go-json-experiment/json/jsontext"
+	"pgregory.net/rapid"
+
+	"github.com/ambit-gate/ambit/state"
+)
+
+var (
+	start   = time.Now().UTC().Truncate(time.Second)
+	later   = start.Add(time.Hour)
+	errStop = errors.New("stop")
+)
+
+func TestMarks(t *testing.T) {
+	long := strings.Repeat("long ", 2000)
+	facts := []string{"", "1", "1.0", "A", "a", "a\x00b", "a%", "a_", "a\xff", "a\xff\xff", "b", long + "1", long + "2", "é", "\xff"}
+	eachStore(t, func(t *testing.T, s state.Store) {
+		update(t, s, func(tx state.Tx) {
+			for _, fact := range facts {
+				if must(tx.Marked("task", fact)) || !must(tx.Mark("task", fact, later)) || must(tx.Mark("task", fact, later)) {
+					t.Errorf("%.20q was not fresh exactly once", fact)
+				}
+			}
+		})
+		update(t, s, func(tx state.Tx) {
+			for _, prefix := range append([]string{long, "none"}, facts...) {
+				want := slices.DeleteFunc(slices.Clone(facts), func(f string) bool { return !strings.HasPrefix(f, prefix) })
+				if got := must(tx.Marks("task", prefix)); !slices.Equal(got, want) {
+					t.Errorf("Marks(%.20q) = %.20q, want %.20q", prefix, got, want)
+				}
+			}
+			if !must(tx.Marked("task", long+"1")) || must(tx.Marked("task", long+"3")) || must(tx.Marked("task2", "a")) {
+				t.Error("Marked confuses facts or owners")
+			}
+		})
+	})
+}
+
+// Whatever the order of spends and rollbacks, every window holds the exact sum of what was committed in it.
+func TestSpentIsExact(t *testing.T) {
+	eachStore(t, func(t *testing.T, s state.Store) {
+		run := 0
+		rapid.Check(t, func(rt *rapid.T) {
+			run++
+			counter := fmt.Sprint("counter ", run)
+			instant := rapid.Custom(func(rt *rapid.T) time.Time {
+				if n := rapid.IntRange(0, 6).Draw(rt, "second"); n > 0 {
+					return start.Add(time.Duration(n) * time.Second)
+				}
+				return time.Time{}
+			})
+			spend := rapid.Custom(func(rt *rapid.T) state.Spend {
+				amount := apd.New(rapid.Int64Min(0).Draw(rt, "digits"), rapid.Int32Range(-30, 30).Draw(rt, "exponent"))
+				return state.Spend{Counter: counter, Amount: amount, At: instant.Draw(rt, "at"), Expires: later}
+			})
+			var kept []state.Spend
+			for _, batch := range rapid.SliceOfN(rapid.SliceOfN(spend, 1, 3), 1, 4).Draw(rt, "batches") {
+				outcome := rapid.SampledFrom([]error{nil, nil, errStop}).Draw(rt, "outcome")
+				err := s.Update(t.Context(), "alice", func(tx state.Tx) error {
+					for _, one := range batch {
+						check(rt, tx.Spend(one))
+					}
+					return outcome
+				})
+				if !errors.Is(err, outcome) {
+					rt.Fatalf("Update = %v, want %v", err, outcome)
+				} else if err == nil {
+					kept = append(kept, batch...)
+				}
+			}
+			since, want := instant.Draw(rt, "since"), new(big.Rat)
+			for _, one := range kept {
+				if since.IsZero() || one.At.After(since) {
+					want.Add(want, rational(one.Amount))
+				}
+			}
+			update(t, s, func(tx state.Tx) {
+				if got := must(tx.Spent(counter, since)); rational(got).Cmp(want) != 0 {
+					rt.Fatalf("Spent = %v, want %v", got, want)
+				}
+			})
+		})
+	})
+}
+
+func rational(d *apd.Decimal) *big.Rat {
+	r, _ := new(big.Rat).SetString(d.String())
+	return r
+}
+
+func approval(id, binding string) *state.Approval {
+	return &state.Approval{
+		ID: id, Binding: binding, Principal: "alice", Task: "t1", Chain: []string{"a", "b"}, Tool: "send\x00",
+		Arguments: jsontext.Value(`{"n":12345678901234567890.10,"s":"\u202e<"}`), Reason: "over 100",
+		Approvers: []string{"manager"}, Status: state.Pending, Requested: start, Expires: later,
+	}
+}
+
+func TestApprovalsInATransaction(t *testing.T) {
+	eachStore(t, func(t *testing.T, s state.Store) {
+		first, second, other := approval("z", "call"), approval("a", "call"), approval("m", "other call")
+		update(t, s, func(tx state.Tx) {
+			for _, a := range []*state.Approval{first, second, other} {
+				check(t, tx.PutApproval(a))
+			}
+			first.Status, other.Status = state.Used, state.Denied
+			check(t, errors.Join(tx.PutApproval(first), tx.PutApproval(other)))
+			must(tx.Approval("call")).Chain[0] = "changed by a reader"
+		})
+		update(t, s, func(tx state.Tx) {
+			if got := must(tx.Approval("call")); !reflect.DeepEqual(got, approval("a", "call")) {
+				t.Errorf("newest = %+v, want %+v", got, second)
+			}
+			if got := must(tx.Approval("none")); got != nil {
+				t.Errorf("found %+v", got)
+			}
+			got := []int{must(tx.Requested("alice", start.Add(-time.Second))), must(tx.Requested("alice", start)), must(tx.Requested("bob", time.Time{}))}
+			if !slices.Equal(got, []int{2, 0, 0}) {
+				t.Errorf("Requested = %v, want [2 0 0]", got)
+			}
+		})
+	})
+}
+
+func TestFailedTransactionLeavesNothing(t *testing.T) {
+	eachStore(t, func(t *testing.T, s state.Store) {
+		write := func(tx state.Tx) {
+			must(tx.Mark("task", "fact", later))
+			check(t, tx.PutApproval(approval("a", "call")))
+		}
+		if err := s.Update(t.Context(), "alice", func(tx state.Tx) error { write(tx); return errStop }); !errors.Is(err, errStop) {
+			t.Errorf("Update = %v", err)
+		}
+		func() {
+			defer func() { _ = recover() }()
+			update(t, s, func(tx state.Tx) { write(tx); panic("fault") })
+		}()
+		cancelled, cancel := context.WithCancel(t.Context())
+		cancel()
+		if err := s.Update(cancelled, "alice", func(tx state.Tx) error { write(tx); return nil }); !errors.Is(err, context.Canceled) {
+			t.Errorf("cancelled Update = %v", err)
+		}
+		update(t, s, func(tx state.Tx) {
+			if must(tx.Marked("task", "fact")) || must(tx.Approval("call")) != nil {
+				t.Error("a write survived")
+			}
+		})
+	})
+}
+
+func TestRevocationBitesOnTheNextCall(t *testing.T) {
+	eachStore(t, func(t *testing.T, s state.Store) {
+		for subject, caller := range map[state.Subject]state.Caller{
+			state.SubjectUser:  {Principal: "user"},
+			state.SubjectAgent: {Principal: "alice", Agents: []string{"first", "agent"}},
+			state.SubjectTask:  {Principal: "alice", Tasks: []string{"first", "task"}},
+		} {
+			if r := must(s.Revoked(t.Context(), caller)); r != nil {
+				t.Fatalf("revoked already: %+v", r)
+			}
+			want := state.Revocation{Subject: subject, ID: string(subject), At: start, By: "admin", Reason: "called \x00", Expires: later}
+			check(t, s.Revoke(t.Context(), want))
+			// A repeat never shortens it, and one with no expiry makes it permanent.
+			for _, step := range [][2]time.Time{{start, later}, {}, {later, {}}} {
+				check(t, s.Revoke(t.Context(), state.Revocation{Subject: subject, ID: want.ID, By: "another", Expires: step[0]}))
+				want.Expires = step[1]
+				if got := must(s.Revoked(t.Context(), caller)); got == nil || *got != want {
+					t.Errorf("Revoked = %+v, want %+v", got, want)
+				}
+			}
+		}
+		if r := must(s.Revoked(t.Context(), state.Caller{Principal: "agent", Agents: []string{"task"}, Tasks: []string{"user"}})); r != nil {
+			t.Errorf("subjects are confused: %+v", r)
+		}
+		for _, r := range []state.Revocation{{Subject: "role", ID: "x"}, {Subject: state.SubjectUser}} {
+			if s.Revoke(t.Context(), r) == nil {
+				t.Errorf("stored %+v, which covers nobody", r)
+			}
+		}
+	})
+}

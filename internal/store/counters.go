@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+
+	"github.com/ambit-gate/ambit/state"
+)
+
+// A Counter is the sum of what was spent under one name.
+type Counter struct {
+	Name  string       `json:"name"`
+	Spent *apd.Decimal `json:"spent"`
+}
+
+// Counters lists the counters whose names start with prefix, in order of name.
+// Those of a task start with "task/ID/". A window's sum includes spending that
+// has left the window but is not yet cleared.
+func (s *Store) Counters(ctx context.Context, prefix string) (list []Counter, err error) {
+	from, to := keyRange(prefix)
+	err = s.read(ctx, func(q session) error {
+		list, err = all(q, scanCounter, `SELECT counter,
+			(SELECT sum_before FROM spends WHERE counter = c.counter ORDER BY spent_at LIMIT 1),
+			(SELECT sum_after FROM spends WHERE counter = c.counter ORDER BY spent_at DESC LIMIT 1)
+			FROM (SELECT DISTINCT counter FROM spends WHERE counter >= $1 AND counter < $2) AS c ORDER BY counter`, from, to)
+		return err
+	})
+	return list, err
+}
+
+func scanCounter(rows *sql.Rows) (Counter, error) {
+	var before, after apd.Decimal
+	c := Counter{Spent: new(apd.Decimal)}
+	if err := rows.Scan(&c.Name, &before, &after); err != nil {
+		return c, err
+	}
+	_, err := apd.BaseContext.Sub(c.Spent, &after, &before)
+	return c, err
+}
+
+func (t tx) Spent(counter string, since time.Time) (*apd.Decimal, error) {
+	found, err := all(t.session, scanCounter, `SELECT counter, sum_before,
+		(SELECT sum_after FROM spends WHERE counter = $1 ORDER BY spent_at DESC LIMIT 1)
+		FROM spends WHERE counter = $1 AND spent_at > $2 ORDER BY spent_at LIMIT 1`, key(counter), after(since))
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return new(apd.Decimal), nil
+	}
+	return found[0].Spent, nil
+}
+
+// An entry is what a counter lost at one instant.
+type entry struct {
+	at, expires   int64
+	before, after *apd.Decimal
+}
+
+func scanEntry(rows *sql.Rows) (entry, error) {
+	e := entry{before: new(apd.Decimal), after: new(apd.Decimal)}
+	err := rows.Scan(&e.at, &e.expires, e.before, e.after)
+	return e, err
+}
+
+func (t tx) Spend(s state.Spend) error {
+	counter, at := key(s.Counter), s.At.UnixMicro()
+	// The entry at or just before this instant, and any later ones: there are
+	// some if callers read the clock in one order and got the lock in another.
+	entries, err := all(t.session, scanEntry, `SELECT spent_at, expires, sum_before, sum_after FROM spends
+		WHERE counter = $1 AND spent_at >= coalesce((SELECT max(spent_at) FROM spends WHERE counter = $1 AND spent_at <= $2), $2)
+		ORDER BY spent_at`, counter, at)
+	if err != nil {
+		return err
+	}
+	if len(entries) == 0 || entries[0].at != at {
+		sum := new(apd.Decimal)
+		if len(entries) > 0 && entries[0].at < at {
+			sum, entries = entries[0].after, entries[1:]
+		} else if len(entries) > 0 {
+			sum = entries[0].before
+		}
+		entries = slices.Insert(entries, 0, entry{at, math.MinInt64, sum, sum})
+	}
+	exact := apd.MakeErrDecimal(&apd.BaseContext)
+	for i, e := range entries {
+		if i > 0 {
+			e.before = exact.Add(new(apd.Decimal), e.before, s.Amount)
+		}
+		e.after = exact.Add(new(apd.Decimal), e.after, s.Amount)
+		if err := exact.Err(); err != nil {
+			return err
+		}
+		if expires := s.Expires.UnixMicro(); i == 0 && expires > e.expires {
+			_, err = t.exec(`INSERT INTO spends (counter, spent_at, sum_before, sum_after, expires) VALUES ($1, $2, $3, $4, $5)
+				ON CONFLICT (counter, spent_at) DO UPDATE SET sum_after = excluded.sum_after, expires = excluded.expires`,
+				counter, e.at, e.before.String(), e.after.String(), expires)
+		} else {
+			// Leaving the expiry alone saves writing a page of its index.
+			_, err = t.exec(`UPDATE spends SET sum_before = $3, sum_after = $4 WHERE counter = $1 AND spent_at = $2`,
+				counter, e.at, e.before.String(), e.after.String())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

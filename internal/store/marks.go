@@ -1,0 +1,33 @@
+package store
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// A tx is a [state.Tx]. Its methods are in marks.go, counters.go and approvals.go.
+type tx struct{ session }
+
+func (t tx) Mark(owner, fact string, expires time.Time) (bool, error) {
+	added, err := t.exec(`INSERT INTO marks (owner, name, fact, expires) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+		key(owner), key(fact), []byte(fact), expires.UnixMicro())
+	if err == nil && added == 0 {
+		_, err = t.exec(`UPDATE marks SET expires = $3 WHERE owner = $1 AND name = $2 AND expires < $3`,
+			key(owner), key(fact), expires.UnixMicro())
+	}
+	return added > 0, err
+}
+
+func (t tx) Marked(owner, fact string) (bool, error) {
+	found, err := all(t.session, column[int], `SELECT 1 FROM marks WHERE owner = $1 AND name = $2`, key(owner), key(fact))
+	return len(found) > 0, err
+}
+
+func (t tx) Marks(owner, prefix string) ([]string, error) {
+	from, to := keyRange(prefix)
+	facts, err := all(t.session, column[string], `SELECT fact FROM marks WHERE owner = $1 AND name >= $2 AND name < $3`, key(owner), from, to)
+	facts = slices.DeleteFunc(facts, func(fact string) bool { return !strings.HasPrefix(fact, prefix) })
+	slices.Sort(facts)
+	return facts, err
+}

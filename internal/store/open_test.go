@@ -1,0 +1,63 @@
+package store
+
+import (
+	"testing"
+
+	"github.com/ambit-gate/ambit/state"
+)
+
+// A place is an empty database, which many stores may open.
+type place struct{ dir, url string }
+
+// places makes one of each kind. The PostgreSQL tests add theirs.
+var places = map[string]func(testing.TB) place{
+	"sqlite": func(t testing.TB) place { return place{dir: t.TempDir()} },
+}
+
+func (p place) open(t testing.TB) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), p.dir, p.url)
+	check(t, err)
+	t.Cleanup(func() { check(t, s.Close()) })
+	return s
+}
+
+func eachDatabase(t *testing.T, test func(*testing.T, place)) {
+	for name, newPlace := range places {
+		t.Run(name, func(t *testing.T) { test(t, newPlace(t)) })
+	}
+}
+
+// eachStore also holds the in-memory store to the test.
+func eachStore(t *testing.T, test func(*testing.T, state.Store)) {
+	t.Run("memory", func(t *testing.T) { test(t, state.NewMemory()) })
+	eachDatabase(t, func(t *testing.T, p place) { test(t, p.open(t)) })
+}
+
+type failer interface {
+	Helper()
+	Fatal(...any)
+}
+
+func check(t failer, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// must is for calls that a test does not expect to fail.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func update(t *testing.T, s state.Store, fn func(state.Tx)) {
+	t.Helper()
+	check(t, s.Update(t.Context(), "alice", func(tx state.Tx) error {
+		fn(tx)
+		return nil
+	}))
+}

@@ -1,0 +1,129 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+)
+
+const postgresConnections = 16
+
+type postgres struct {
+	store  *Store
+	config *pgx.ConnConfig
+	pool   *sql.DB
+	// Transactions that want one lock queue here first, so that one busy
+	// principal holds one connection and not the whole pool.
+	turns [256]turn
+
+	// The watcher has a connection of its own, so that load cannot delay news of a revocation.
+	watcher  *sql.DB
+	watching turn
+	revoked  atomic.Pointer[polledSet]
+}
+
+func newPostgres(store *Store, databaseURL string) (*postgres, error) {
+	config, err := pgx.ParseConfig(databaseURL)
+	if err != nil {
+		// The driver's error quotes the URL, and cannot always find the password in a broken one.
+		return nil, errors.New("the database URL is not valid, or names a file that cannot be read: " +
+			"write postgres://USER:PASSWORD@HOST:PORT/NAME, with special characters percent-encoded")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = patience
+	}
+	b := &postgres{store: store, config: config, watching: newTurn()}
+	for i := range b.turns {
+		b.turns[i] = newTurn()
+	}
+	return b, nil
+}
+
+func (b *postgres) connect(ctx context.Context) error {
+	b.pool, b.watcher = b.newPool(postgresConnections), b.newPool(1)
+	err := b.read(ctx, func(q session) error { return b.pool.PingContext(q.ctx) })
+	if err == nil {
+		if err = b.read(ctx, checkSchema); err != nil && !errors.Is(err, errNewerSchema) {
+			err = b.migrate(ctx)
+		}
+	}
+	if err == nil {
+		err = b.poll(ctx)
+	}
+	if err != nil {
+		_ = b.close()
+		return fmt.Errorf("PostgreSQL: %w", err)
+	}
+	// A failed poll is reported by the calls that it makes fail.
+	b.store.every(pollEvery, func(ctx context.Context) { _ = b.poll(ctx) })
+	return nil
+}
+
+func (b *postgres) newPool(size int) *sql.DB {
+	pool := stdlib.OpenDB(*b.config)
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	return pool
+}
+
+func (b *postgres) migrate(ctx context.Context) error {
+	// This transaction only holds the lock. goose's own locker would poll for it every five seconds.
+	holder, err := b.watcher.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer holder.Rollback() //nolint:errcheck // it wrote nothing
+	if _, err := holder.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, lockID(versionTable)); err != nil {
+		return err
+	}
+	return migrate(ctx, b.pool, goose.DialectPostgres)
+}
+
+func lockID(name string) int64 {
+	digest := sha256.Sum256([]byte(name))
+	return int64(binary.BigEndian.Uint64(digest[:]) >> 1)
+}
+
+func (b *postgres) transact(ctx context.Context, lock string, fn func(session) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	id := lockID(lock)
+	turn := b.turns[id%int64(len(b.turns))]
+	if err := turn.take(ctx); err != nil {
+		return err
+	}
+	defer turn.end()
+	// At this level, whatever the server's default, each statement sees what the lock's last holder wrote.
+	transaction, err := b.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	if err != nil {
+		return err
+	}
+	defer transaction.Rollback() //nolint:errcheck // it does nothing after a commit
+	q := session{ctx, transaction}
+	// The timeout frees the lock if this replica freezes or is cut off while it holds it.
+	if _, err := q.exec(`SELECT set_config('idle_in_transaction_session_timeout', $1, true), pg_advisory_xact_lock($2)`,
+		strconv.FormatInt(patience.Milliseconds(), 10), id); err != nil {
+		return err
+	}
+	if err := fn(q); err != nil {
+		return err
+	}
+	return transaction.Commit()
+}
+
+func (b *postgres) read(ctx context.Context, fn func(session) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return fn(session{ctx, b.pool})
+}
+
+func (b *postgres) close() error { return errors.Join(b.pool.Close(), b.watcher.Close()) }

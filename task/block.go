@@ -1,0 +1,170 @@
+package task
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/ambit-gate/ambit/scope"
+)
+
+const (
+	proofRequired = "required"
+	maxAgentSize  = 512
+	blockKeySize  = 12
+	// lastSecond ends the year 9999. A count of milliseconds, given by mistake, is past it.
+	lastSecond = 253402300799
+)
+
+// task reads the blocks.
+func (e envelope) task() (*Task, error) {
+	caveats := e.Caveats()
+	t := &Task{ID: e.taskID, KeyID: e.keyID, Blocks: make([]Block, len(caveats)), macaroon: e.Macaroon}
+	// The signing key and the first block's bytes stay out of the digest: a task
+	// minted again, after a rotation or a change of roles, must not get a fresh budget.
+	digest := sha256.Sum256([]byte(t.ID))
+	scratch := make([]byte, 0, 512)
+	for i, caveat := range caveats {
+		read := t.readFirst
+		if i > 0 {
+			read = t.readLater
+			scratch = append(append(scratch[:0], digest[:]...), caveat.Id...)
+			digest = sha256.Sum256(scratch)
+		}
+		members, err := rawjson.Parse(caveat.Id)
+		if err == nil {
+			err = read(&t.Blocks[i], members)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("block %d: %w", i+1, err)
+		}
+		t.Blocks[i].Key = hex.EncodeToString(digest[:blockKeySize])
+	}
+	return t, nil
+}
+
+func (t *Task) readFirst(b *Block, members rawjson.Object) error {
+	for _, m := range members {
+		var err error
+		switch m.Name {
+		case "principal":
+			t.Principal, _ = rawjson.Text(m.Value)
+		case "chain":
+			t.Chain, err = readTexts(m.Value)
+		case "asserted":
+			t.Asserted, err = readTexts(m.Value)
+		case "roles":
+			t.Roles, err = readTexts(m.Value)
+		case "claims":
+			if t.Claims = m.Value; m.Value.Kind() != '{' {
+				err = errors.New("must be an object")
+			}
+		case "issued":
+			t.Issued, err = readTime(m.Value)
+		default:
+			err = b.readLimit(m)
+		}
+		if err != nil {
+			return fmt.Errorf("%.64q: %w", m.Name, err)
+		}
+	}
+	switch {
+	case t.Principal == "" || t.Issued.IsZero() || b.Expires.IsZero() || b.Scope == nil:
+		return errors.New(`it needs "principal", "issued", "expires" and "scope"`)
+	case slices.ContainsFunc(t.Chain, badAgent):
+		return fmt.Errorf(`each of "chain" %w`, errBadAgent)
+	case slices.ContainsFunc(t.Asserted, func(agent string) bool { return !slices.Contains(t.Chain, agent) }):
+		return errors.New(`"asserted" names an agent that is not in "chain"`)
+	}
+	return nil
+}
+
+func (t *Task) readLater(b *Block, members rawjson.Object) error {
+	for _, m := range members {
+		var err error
+		if m.Name != "agent" {
+			err = b.readLimit(m)
+		} else if b.Agent, _ = rawjson.Text(m.Value); badAgent(b.Agent) {
+			err = errBadAgent
+		}
+		if err != nil {
+			return fmt.Errorf("%.64q: %w", m.Name, err)
+		}
+	}
+	if b.Scope != nil && b.Scope.Audit() {
+		return errors.New("only a task's first block may use audit mode")
+	}
+	// Nothing says when a holder added the block, so its ttl counts from the task's start.
+	b.Expires = deadline(b.Expires, b.Scope, t.Issued)
+	return nil
+}
+
+// readLimit reads a member that any block may have.
+func (b *Block) readLimit(m rawjson.Member) (err error) {
+	switch m.Name {
+	case "scope":
+		if m.Value.Kind() != '{' {
+			return errors.New("must be an object")
+		}
+		b.Scope, err = scope.Parse(m.Value)
+	case "expires":
+		b.Expires, err = readTime(m.Value)
+	case "proof":
+		text, _ := rawjson.Text(m.Value)
+		if b.Proof = text == proofRequired; !b.Proof {
+			err = fmt.Errorf("must be %q, or left out", proofRequired)
+		}
+	default:
+		err = errors.New(`unknown key: a holder may add only "agent", "scope", "expires" and "proof"`)
+	}
+	return err
+}
+
+// deadline is the earlier of expires and the end of the scope's ttl. Zero means none.
+func deadline(expires time.Time, s *scope.Scope, start time.Time) time.Time {
+	if s == nil || s.TTL() == 0 {
+		return expires
+	}
+	return earlier(expires, start.Add(s.TTL()))
+}
+
+var errBadAgent = fmt.Errorf("must be a string of 1 to %d bytes with no control characters", maxAgentSize)
+
+func badAgent(id string) bool {
+	return id == "" || len(id) > maxAgentSize || strings.ContainsFunc(id, unicode.IsControl)
+}
+
+func readTexts(v jsontext.Value) ([]string, error) {
+	elements, err := rawjson.Elements(v)
+	if err != nil {
+		return nil, err
+	}
+	texts := make([]string, len(elements))
+	for i, element := range elements {
+		var ok bool
+		if texts[i], ok = rawjson.Text(element); !ok {
+			return nil, errors.New("must be a list of strings")
+		}
+	}
+	return texts, nil
+}
+
+func readTime(v jsontext.Value) (time.Time, error) {
+	if text, ok := rawjson.Text(v); ok {
+		if t, err := time.Parse(time.RFC3339, text); err == nil && t.Unix() >= 0 && t.Unix() <= lastSecond {
+			return t.UTC(), nil
+		}
+	} else if seconds, err := strconv.ParseFloat(string(v), 64); err == nil && seconds >= 0 && seconds <= lastSecond {
+		return time.UnixMilli(int64(seconds * 1000)).UTC(), nil
+	}
+	return time.Time{}, errors.New("must be an RFC 3339 time or Unix seconds, from 1970 to 9999")
+}

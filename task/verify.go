@@ -1,0 +1,110 @@
+package task
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"errors"
+	"time"
+
+	"gopkg.in/macaroon.v2"
+)
+
+// A Verifier checks tokens and signed calls. It is safe for concurrent use.
+type Verifier struct {
+	keys Keys
+	memo *memo
+}
+
+// NewVerifier returns a Verifier of the tasks that these keys signed.
+func NewVerifier(keys Keys) *Verifier { return &Verifier{keys, newMemo(memoSize)} }
+
+// Verify checks a token, or a signed call against the request that it came with.
+//
+// The Proof is non-nil for a signed call, and the caller must then see that it
+// is used once. With [ErrExpired] the Task is still returned, so that the attempt
+// can be recorded by name. Every other error wraps [ErrInvalid].
+func (v *Verifier) Verify(presented string, r Request, now time.Time) (*Task, *Proof, error) {
+	p, err := split(presented)
+	if err != nil {
+		return nil, nil, invalid(err)
+	}
+	t, err := v.authenticate(p, r)
+	if err != nil {
+		return nil, nil, invalid(err)
+	}
+	var proof *Proof
+	if p.call != nil {
+		proof, err = p.call.proof(t, now)
+	} else if t.NeedsProof() {
+		err = errors.New("it requires proof: sign each call with it, and do not send the token itself")
+	}
+	if err != nil {
+		return nil, nil, invalid(err)
+	}
+	if !now.Before(t.Expires()) {
+		return t, nil, ErrExpired
+	}
+	return t, proof, nil
+}
+
+// authenticate returns the task if the presenter knows its signature.
+func (v *Verifier) authenticate(p presentation, r Request) (*Task, error) {
+	id := memoKey{sha256.Sum256([]byte(p.body)), p.call != nil}
+	if known, ok := v.memo.get(id); ok {
+		// The key is looked up every time, so that retiring it bites at once.
+		key, err := v.keys.Key(known.task.KeyID)
+		if err != nil {
+			return nil, err
+		}
+		if hmac.Equal(key, known.key) {
+			if p.call != nil {
+				err = p.call.checkMAC(known.task.macaroon.Signature(), r)
+			}
+			return known.task, err
+		}
+	}
+
+	e, err := p.decode()
+	if err != nil {
+		return nil, err
+	}
+	key, err := v.keys.Key(e.keyID)
+	if err != nil {
+		return nil, err
+	}
+	genuine, err := resign(e.Macaroon, key)
+	if err != nil {
+		return nil, err
+	}
+	if p.call != nil {
+		err = p.call.checkMAC(genuine.Signature(), r)
+	} else if !hmac.Equal(genuine.Signature(), e.Signature()) {
+		err = errors.New("its signature does not match")
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Only now are the blocks read: a stranger cannot make us compile a scope.
+	e.Macaroon = genuine
+	t, err := e.task()
+	if err != nil {
+		return nil, err
+	}
+	v.memo.add(id, memoEntry{t, key, len(p.body)})
+	return t, nil
+}
+
+// resign builds m again under key. A signed call leaves the signature out, so
+// it has to be worked out, and the library's own check would not reveal it.
+func resign(m *macaroon.Macaroon, key []byte) (*macaroon.Macaroon, error) {
+	genuine, err := macaroon.New(key, m.Id(), "", macaroon.V2)
+	if err != nil {
+		return nil, err
+	}
+	for _, caveat := range m.Caveats() {
+		if err := genuine.AddFirstPartyCaveat(caveat.Id); err != nil {
+			return nil, err
+		}
+	}
+	return genuine, nil
+}

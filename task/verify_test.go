@@ -1,0 +1,189 @@
+package task
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"pgregory.net/rapid"
+)
+
+// A testRing's current key is any of its keys.
+type testRing map[string][]byte
+
+func (r *testRing) Current() (string, []byte, error) {
+	for id, key := range *r {
+		return id, key, nil
+	}
+	return "", nil, errors.New("no key")
+}
+
+func (r *testRing) Key(id string) ([]byte, error) {
+	if key, ok := (*r)[id]; ok {
+		return key, nil
+	}
+	return nil, errors.New("retired")
+}
+
+func sameAuthority(a, b *Task) bool { return bytes.Equal(must(json.Marshal(a)), must(json.Marshal(b))) }
+
+// extends reports whether a says all that b does, and perhaps has more blocks.
+func extends(a, b *Task) bool {
+	cut := *a
+	cut.Blocks = a.Blocks[:min(len(a.Blocks), len(b.Blocks))]
+	return sameAuthority(&cut, b)
+}
+
+func TestRetiredKeyBitesThroughTheMemo(t *testing.T) {
+	ring := testRing{"k1": testKey}
+	v, token := NewVerifier(&ring), must(Mint(&ring, grant()))
+	first, _, _ := v.Verify(token, request, now)
+	if second, _, err := v.Verify(token, request, now); err != nil || first != second {
+		t.Fatalf("not memoized: %v", err)
+	}
+	ring["k1"] = make([]byte, 32)
+	_, _, err := v.Verify(token, request, now)
+	wantInvalid(t, err, "signature does not match")
+	delete(ring, "k1")
+	_, _, err = v.Verify(token, request, now)
+	wantInvalid(t, err, "retired")
+}
+
+func TestMemoIsBounded(t *testing.T) {
+	root := must(Mint(testKeys, grant()))
+	v := &Verifier{testKeys, newMemo(4 * len(root))}
+	for i := range 20 {
+		if _, _, err := v.Verify(withBlocks(root, fmt.Sprintf(`{"agent":"a%d"}`, i)), request, now); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if n := v.memo.entries.Len(); n != 3 {
+		t.Errorf("the memo holds %d tokens, and has room for 3", n)
+	}
+}
+
+var blockTexts = []string{`{}`, `{"agent":"a"}`, `{"agent":"b","scope":{"tools":{}}}`, `{"expires":1798891320}`, `{"scope":{"allow":["READ"],"deny":["x*"]}}`}
+
+// mutate changes, inserts, cuts or repeats a run of bytes.
+func mutate(t *rapid.T, data []byte) []byte {
+	data = slices.Clone(data)
+	from := rapid.IntRange(0, len(data)-1).Draw(t, "from")
+	if rapid.Bool().Draw(t, "from the end") {
+		from = len(data) - 1 - from
+	}
+	to := rapid.IntRange(from+1, len(data)).Draw(t, "to")
+	switch rapid.IntRange(0, 3).Draw(t, "kind") {
+	case 0:
+		data[from] ^= rapid.ByteMin(1).Draw(t, "bits")
+		return data
+	case 1:
+		return slices.Insert(data, from, rapid.SliceOfN(rapid.Byte(), 1, 4).Draw(t, "bytes")...)
+	case 2:
+		return slices.Delete(data, from, to)
+	}
+	return slices.Insert(data, to, slices.Clone(data[from:to])...)
+}
+
+func TestNoChangeGivesMoreAuthority(t *testing.T) {
+	root := must(Mint(testKeys, grant()))
+	v := NewVerifier(testKeys) // shared, so that the memo is put to the test too
+	rapid.Check(t, func(t *rapid.T) {
+		blocks := rapid.SliceOfN(rapid.SampledFrom(blockTexts), 1, 4).Draw(t, "blocks")
+		token := withBlocks(root, blocks...)
+		held, _, err := v.Verify(token, request, now)
+		if err != nil {
+			t.Fatal(err)
+		}
+		signed := must(sign(token, request, now, "0123456789abcdef"))
+
+		// Blocks dropped or reordered, under the signature that the holder has.
+		others := rapid.Permutation(blocks).Draw(t, "order")[:rapid.IntRange(0, len(blocks)).Draw(t, "kept")]
+		spliced := bytesOf(withBlocks(root, others...))
+		copy(spliced[len(spliced)-32:], held.macaroon.Signature())
+
+		candidates := []string{tokenOf(spliced)}
+		for range 10 {
+			candidates = append(candidates, tokenOf(mutate(t, bytesOf(token))), string(mutate(t, []byte(token))), string(mutate(t, []byte(signed))))
+		}
+		for _, changed := range candidates {
+			if got, _, err := v.Verify(changed, request, now); err == nil && !extends(got, held) {
+				t.Fatalf("%q verifies as %s", changed, must(json.Marshal(got)))
+			}
+		}
+	})
+}
+
+func TestEveryBitIsCovered(t *testing.T) {
+	data := bytesOf(withBlocks(must(Mint(testKeys, grant())), blockTexts...))
+	for bit := range 8 * len(data) {
+		changed := slices.Clone(data)
+		changed[bit/8] ^= 1 << (bit % 8)
+		if _, err := verify(tokenOf(changed)); !errors.Is(err, ErrInvalid) {
+			t.Fatalf("bit %d: %v", bit, err)
+		}
+	}
+}
+
+func FuzzVerify(f *testing.F) {
+	token := withBlocks(must(Mint(testKeys, grant())), blockTexts...)
+	held := must(verify(token))
+	f.Add([]byte(token))
+	f.Add(bytesOf(token))
+	f.Add([]byte(must(sign(token, request, now, "0123456789abcdef"))))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, presented := range []string{string(data), tokenOf(data)} {
+			_, inspectErr := Inspect(presented)
+			if got, err := verify(presented); err == nil && (inspectErr != nil || !extends(got, held)) {
+				t.Fatalf("%q verifies", presented)
+			}
+		}
+	})
+}
+
+// A holder can sign any bytes as a block.
+func FuzzBlock(f *testing.F) {
+	root := must(Mint(testKeys, grant()))
+	held := must(verify(root))
+	for _, block := range blockTexts {
+		f.Add(block)
+	}
+	f.Fuzz(func(t *testing.T, block string) {
+		got, err := verify(withBlocks(root, block))
+		if err != nil {
+			return
+		}
+		if s := got.Blocks[1].Scope; !extends(got, held) || got.Expires().After(held.Expires()) || s != nil && s.Audit() {
+			t.Fatalf("%q widens the task", block)
+		}
+	})
+}
+
+func BenchmarkVerify(b *testing.B) {
+	g := grant()
+	g.Scope = parseScope(`{"allow":["READ"],"tools":{"send_money":{"args":{"to":{"one_of":["dana","lee"]},"amount":{"max":100}}}}}`)
+	token := withBlocks(must(Mint(testKeys, g)),
+		`{"agent":"billing","scope":{"tools":{"send_money":{"args":{"to":"dana","amount":{"max":50}}}}}}`,
+		`{"agent":"verifier","scope":{"tools":{"send_money":{"open":true}}}}`,
+		`{"agent":"sender","expires":"2027-01-02T12:30:00Z"}`)
+	for _, c := range []struct {
+		name, presented string
+		memo            int
+	}{
+		{"four blocks, no memo", token, 0},
+		{"memoized", token, memoSize},
+		{"signed call, memoized", must(Sign(token, request, now)), memoSize},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			v := &Verifier{testKeys, newMemo(c.memo)}
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, _, err := v.Verify(c.presented, request, now); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
