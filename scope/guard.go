@@ -84,7 +84,7 @@ func refuseMention(paths []guarded, m mention, l *locator) string {
 				_, inside = overlap(p.folded, tail)
 			}
 			switch {
-			case inside && p.hidden:
+			case p.hidden && (inside || quotes(name, p.folded)):
 				return "names Ambit's own state, which no call may do"
 			case inside && use != shell.Read:
 				return "would change Ambit's own settings, which no call may do"
@@ -94,6 +94,13 @@ func refuseMention(paths []guarded, m mention, l *locator) string {
 		}
 	}
 	return ""
+}
+
+// quotes reports whether target stands whole within longer text, as in sqlite:///a/b or ATTACH '/a/b'.
+func quotes(text, target string) bool {
+	const edges = ` '"=:,;()`
+	before, after, found := strings.Cut(text, target)
+	return found && strings.TrimRight(before, edges) != before && (after == "" || strings.IndexAny(after, edges+"/") == 0)
 }
 
 // holds reports whether removing dir, or the names in it that o is limited to, removes target.

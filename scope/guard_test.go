@@ -45,12 +45,13 @@ func TestGuardInArguments(t *testing.T) {
 	c.Bases = []string{expand("$T/home", c)}
 	table{
 		pass: []string{
-			`READ read {"path":"ambit.yaml"}`, `READ list {"path":"~"}`, `WRITE write {"path":"new.txt","content":"ambit.yaml"}`, `WRITE write {"path":"ambit.yaml.bak","data":"see ambit.yaml"}`,
+			`READ read {"path":"ambit.yaml"}`, `READ list {"path":"~"}`, `READ open {"db":"sqlite://$T/home/state/ambit2/db"}`, `WRITE write {"path":"new.txt","content":"ambit.yaml"}`, `WRITE write {"path":"ambit.yaml.bak","data":"see ambit.yaml"}`,
 			`WRITE move_file {"source":"src/a.go","destination":"."}`, `WRITE create_directory {"path":"."}`, `EXECUTE run {"command":["cat","ambit.yaml"],"cwd":"."}`, `READ grep {"pattern":"ambit init"}`,
 			`EXECUTE Bash {"command":"ls","description":"ambit init comes next"}`, `EXECUTE run {"command":"cat","args":["ambit.yaml"]}`, `WRITE edit {"command":"view","path":"main.go"}`,
 		},
 		fail: []string{
 			`READ read {"path":"~/state/ambit/keys/root"}`, `READ read {"paths":["a","peek/keys"]}`, `READ read {"path":"state/ambit"}`, `READ read {"uri":"file://$T/home/state/%61mbit"}`,
+			`READ open {"db":"sqlite://$T/home/state/ambit/db"}`, `READ sql {"sql":"ATTACH '$T/home/state/ambit/db' AS a"}`,
 			`READ read {"query":"$T/home/state/ambit"}`, `READ read {"a":{"b":[{"c":"out/../home/state/ambit"}]}}`, `WRITE write {"path":"ambit.yaml"}`, `WRITE write {"path":"conf"}`, `WRITE write {"directory":"src","path":"ambit.yaml"}`, `WRITE write {"path":"Ambit.YAML"}`,
 			`WRITE write {"files":{"ambit.yaml":"x"}}`, `WRITE move_file {"source":".claude","destination":"x"}`, `WRITE move_file {"source":"x","destination":"ambit.yaml"}`, `WRITE delete_dir {"path":"~/state"}`,
 			`EXECUTE run {"command":["ambit","revoke"]}`, `EXECUTE run {"command":"ambit","args":["revoke"]}`, `EXECUTE run {"argv":["bash","-lc","rm ambit.yaml"]}`, `EXECUTE run {"input":"ambit revoke"}`,
