@@ -189,10 +189,10 @@ func (a *analysis) readDir(name string) ([]fs.DirEntry, error) {
 // would miss: after a part that may be a link, or by matching "..", as older shells let it.
 func climbs(pattern string) bool {
 	descended := false
-	for part, rest, more := "", pattern, true; more; {
-		part, rest, more = strings.Cut(rest, "/")
+	parts := strings.Split(pattern, "/")
+	for i, part := range parts {
 		up, _ := path.Match(strings.ReplaceAll(part, "[!", "[^"), "..")
-		if part == ".." && descended || part != ".." && up && part[0] == '.' && more {
+		if part == ".." && descended || part != ".." && up && part[0] == '.' && i+1 < len(parts) {
 			return true
 		}
 		descended = descended || part != ".." && part != "."
