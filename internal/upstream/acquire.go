@@ -154,6 +154,7 @@ func (c *Conn) open(expected linkKey, o *opening, auth Auth) {
 		return
 	}
 	p.links[l.key] = l
+	p.noteLinksLocked()
 	l.expiry = time.AfterFunc(p.config.Idle, func() { p.expire(l) })
 }
 

@@ -2,9 +2,12 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,61 +31,76 @@ type serverRequest struct {
 	cancel context.CancelCauseFunc
 }
 
-// An answerer is the half of a [Peer] that takes requests.
-type answerer interface {
-	Request(context.Context, *wire.Message) (*wire.Message, error)
-}
-
-// A refuser answers with an error.
-type refuser struct {
-	code int
-	why  string
-}
-
-func (r refuser) Request(context.Context, *wire.Message) (*wire.Message, error) {
-	return wire.Error(nil, r.code, r.why, nil), nil
-}
-
-type pinger struct{}
-
-func (pinger) Request(context.Context, *wire.Message) (*wire.Message, error) {
-	return wire.Result(nil, nil), nil
-}
-
-// asked finds who is to answer a server's request.
+// asked answers a server's request, or finds the client who can.
 func (l *link) asked(m *wire.Message, from *exchange) {
-	if m.Method == "ping" {
-		l.serve(m, from, pinger{}, nil)
-		return
-	}
-	kind := askOf(m.Method)
 	// A server polls the client for a task that the client made of an earlier request.
 	polls := l.direct() && strings.HasPrefix(m.Method, "tasks/") && offersTasks(l.opener.client.Capabilities)
-	if err := l.pool.config.allows(m.Method); err != nil && !polls {
-		l.pool.log.Warn("refused a server's request", "error", err)
-		l.serve(m, from, refuser{wire.CodeMethodNotFound, err.Error()}, nil)
-		return
+	l.serve(m, from, func(ctx context.Context) *wire.Message {
+		if m.Method == "ping" {
+			return wire.Result(nil, nil)
+		}
+		if err := l.pool.config.allows(m.Method); err != nil && !polls {
+			l.pool.log.Warn("refused a server's request", "error", err)
+			return wire.Error(nil, wire.CodeMethodNotFound, err.Error(), nil)
+		}
+		return l.clientsAnswer(ctx, withoutAmbitKeys(m), from)
+	})
+}
+
+// clientsAnswer tries each way to the client in turn: a request's stream closes with the request.
+func (l *link) clientsAnswer(ctx context.Context, m *wire.Message, from *exchange) *wire.Message {
+	ctx, cancel := context.WithTimeout(ctx, l.pool.answerWait())
+	defer cancel()
+	for peer := range l.peersFor(m.Method, from) {
+		question := *m
+		if reply, err := peer.Request(ctx, &question); err == nil {
+			return withoutAmbitKeys(reply)
+		}
+		if ctx.Err() != nil {
+			return wire.Error(nil, wire.CodeInternal, "the client did not answer", nil)
+		}
 	}
-	takes := func(x *exchange) bool { return x.peer != nil && (polls || x.asks&kind != 0) }
-	own := l.ownPeer()
-	via := from
-	if via == nil && l.private.Load() && (l.pool.endpoint == nil || own == nil) {
-		via = l.newest(takes)
-	}
-	switch m = withoutAmbitKeys(m); {
-	case via != nil && takes(via) && own != nil:
-		l.serve(m, from, via.peer, own)
-	case via != nil && takes(via):
-		l.serve(m, from, via.peer, nil)
-	case own != nil:
-		l.serve(m, from, own, nil)
-	default:
-		l.serve(m, from, refuser{wire.CodeMethodNotFound, fmt.Sprintf("no client is there to answer %s", m.Method)}, nil)
+	return wire.Error(nil, wire.CodeMethodNotFound, fmt.Sprintf("no client is there to answer %s", m.Method), nil)
+}
+
+// peersFor yields the ways to the client, best first. A request that came with
+// no call is guessed to be the newest one's, but only on a link that has one client.
+func (l *link) peersFor(method string, from *exchange) iter.Seq[Peer] {
+	return func(yield func(Peer) bool) {
+		var tried []*exchange
+		takes := func(x *exchange) bool {
+			return x.peer != nil && (!x.modern || x.asks&askOf(method) != 0) && !slices.Contains(tried, x)
+		}
+		try := func(x *exchange) bool {
+			tried = append(tried, x)
+			x.questions.Add(1)
+			defer x.questions.Add(-1)
+			return yield(x.peer)
+		}
+		if from != nil && takes(from) && !try(from) {
+			return
+		}
+		own := l.ownPeer()
+		if own != nil && l.pool.endpoint != nil && !yield(own) {
+			return
+		}
+		for from == nil && l.private.Load() {
+			x := cmp.Or(l.newest(func(x *exchange) bool { return takes(x) && x.questions.Load() == 0 }), l.newest(takes))
+			if x == nil {
+				break
+			}
+			if !try(x) {
+				return
+			}
+		}
+		if own != nil && l.pool.endpoint == nil {
+			yield(own)
+		}
 	}
 }
 
-// serve answers a server's request in the background, by first or, if that cannot be reached, by fallback.
-func (l *link) serve(m *wire.Message, from *exchange, first, fallback answerer) {
+// serve answers a server's request in the background.
+func (l *link) serve(m *wire.Message, from *exchange, answer func(context.Context) *wire.Message) {
 	ctx, cancel := context.WithCancelCause(l.ctx)
 	request := &serverRequest{m.ID, from, cancel}
 	l.mu.Lock()
@@ -103,31 +121,14 @@ func (l *link) serve(m *wire.Message, from *exchange, first, fallback answerer) 
 			auth = from.auth
 			defer context.AfterFunc(from.ctx, func() { cancel(nil) })()
 		}
-		reply := l.clientsAnswer(ctx, m, first, fallback)
-		if errors.Is(context.Cause(ctx), errWithdrawn) {
+		reply := *answer(ctx)
+		if reply.ID = m.ID; errors.Is(context.Cause(ctx), errWithdrawn) {
 			return
 		}
-		if err := l.send(l.ctx, reply, auth); err != nil {
+		if err := l.send(l.ctx, &reply, auth); err != nil {
 			l.pool.log.Debug("answer not delivered", "method", m.Method, "error", err)
 		}
 	}()
-}
-
-func (l *link) clientsAnswer(ctx context.Context, m *wire.Message, first, fallback answerer) *wire.Message {
-	ctx, cancel := context.WithTimeout(ctx, l.pool.answerWait())
-	defer cancel()
-	question := *m
-	reply, err := first.Request(ctx, &question)
-	if err != nil && fallback != nil && ctx.Err() == nil {
-		question = *m
-		reply, err = fallback.Request(ctx, &question)
-	}
-	if err != nil {
-		return wire.Error(m.ID, wire.CodeInternal, "the client did not answer", nil)
-	}
-	answer := *withoutAmbitKeys(reply)
-	answer.ID = m.ID
-	return &answer
 }
 
 func (l *link) forget(request *serverRequest) {

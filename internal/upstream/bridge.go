@@ -49,8 +49,6 @@ func (c *Conn) send(ctx context.Context, l *link, r *Request) (*wire.Message, er
 	}
 	if _, holds := r.Peer.(*heldCall); holds {
 		x.asks = c.asks
-	} else if !c.modern {
-		x.asks = askAny
 	}
 	m := r.Message
 	if l.modern() {

@@ -65,21 +65,26 @@ type Conn struct {
 
 // Conn returns the client's connection. It does no I/O.
 func (p *Pool) Conn(client *Client) *Conn {
-	c := &Conn{pool: p, client: *client}
+	if client.Peer == nil || wire.Modern(client.Version) {
+		return p.newConn(client)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if f, ok := p.clients.Get(client.Key); ok {
+		return f.conn
+	}
+	c := p.newConn(client)
+	c.follower = newFollower(p.ctx, c, client.Peer, client.Live, allLists)
+	p.clients.Add(client.Key, c.follower)
+	return c
+}
+
+func (p *Pool) newConn(client *Client) *Conn {
+	c := &Conn{pool: p, client: *client, asks: offered(client.Capabilities) & p.config.allowedAsks()}
 	if !wire.Supported(c.client.Version) {
 		c.client.Version = wire.LatestLegacy
 	}
 	c.modern = wire.Modern(c.client.Version)
-	c.asks = offered(c.client.Capabilities) & p.config.allowedAsks()
-	if c.modern || client.Peer == nil {
-		return c
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if c.follower, _ = p.clients.Get(client.Key); c.follower == nil {
-		c.follower = newFollower(p.ctx, c, client.Peer, client.Live, allLists)
-		p.clients.Add(client.Key, c.follower)
-	}
 	return c
 }
 

@@ -22,7 +22,7 @@ const (
 	exchangeLimit      = 15 * time.Second
 	// unstatedLifetime is how long a token that names no expiry is kept.
 	unstatedLifetime = time.Minute
-	accessTokenType  = "urn:ietf:params:oauth:token-type:access_token" //nolint:gosec // a type's name
+	accessTokenType  = "urn:ietf:params:oauth:token-type:access_token"
 )
 
 var errNoBearer = fmt.Errorf("%w: it needs the caller's own token, and the call came without one", ErrCredential)

@@ -41,16 +41,20 @@ func newEndpoint(c Config) *endpoint {
 		e.header.Set(name, strings.TrimSpace(value))
 	}
 	e.host = e.header.Get("Host")
+	// A call that meets the server's closing of an idle connection cannot be sent
+	// again, so we close first. Node and uvicorn wait five seconds, load balancers sixty.
+	idle := 4 * time.Second
+	if e.url.Scheme == "https" {
+		idle = 50 * time.Second
+	}
 	e.transport = &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		ForceAttemptHTTP2:   true,
 		TLSHandshakeTimeout: 10 * time.Second,
 		MaxIdleConnsPerHost: 1024,
-		// Node and uvicorn close an idle connection after five seconds. A call
-		// that met such a close could not be sent again, so we close first.
-		IdleConnTimeout:    4 * time.Second,
-		DisableCompression: true,
+		IdleConnTimeout:     idle,
+		DisableCompression:  true,
 	}
 	return e
 }

@@ -31,7 +31,7 @@ type exchange struct {
 	modern   bool      // the client's era
 	follower *follower // a legacy client's
 	peer     Peer
-	asks     askSet // the server requests that peer takes
+	asks     askSet // the server requests that a modern client's peer takes
 	level    level  // the least severe log that peer takes
 	// feed takes every notification of a subscriptions/listen.
 	feed func(*wire.Message)
@@ -41,6 +41,8 @@ type exchange struct {
 	// ctx is apart from the caller's, whose end must not close a connection that can be used again.
 	ctx   context.Context
 	abort context.CancelCauseFunc
+
+	questions atomic.Int32 // server requests that wait on peer
 
 	// The transport sets these.
 	sent    bool
@@ -75,6 +77,7 @@ func (l *link) roundTrip(ctx context.Context, x *exchange, m *wire.Message) (*wi
 	if x.ctx.Err() != nil {
 		err = context.Cause(x.ctx)
 	}
+	x.abort(err)
 	if !x.sent && l.ctx.Err() != nil {
 		return nil, fmt.Errorf("%w: %w", errNotRun, err)
 	}

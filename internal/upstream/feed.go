@@ -89,11 +89,11 @@ func (l *link) runFeed(life context.Context, f *feed, started chan<- feedStart) 
 
 // watchLists has a modern server report changes to its lists, once for all of a link's clients.
 func (l *link) watchLists(ctx context.Context) {
-	lists := l.changingLists()
-	if !l.modern() || lists == 0 {
-		return
-	}
 	l.lists.watch.Do(func() {
+		lists := l.changingLists()
+		if !l.modern() || lists == 0 {
+			return
+		}
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 4*streamWait)
 		defer cancel()
 		changed := func(m *wire.Message) { l.listChanged(m, nil) }

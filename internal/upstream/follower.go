@@ -12,9 +12,6 @@ import (
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
-// steadyAfter is how long a link or stream must have lasted for its loss to count as a first failure.
-const steadyAfter = 30 * time.Second
-
 // A follower hears a server between requests: it is a legacy client, or one
 // subscriptions/listen. It outlives links, and tells each new one what it wants.
 type follower struct {

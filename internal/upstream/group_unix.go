@@ -75,7 +75,7 @@ func (r *groupReaper) watch(id int, running bool) {
 }
 
 func (r *groupReaper) start() (err error) {
-	shell := exec.Command("/bin/sh", "-c", reaperScript) //nolint:noctx // it must outlive this program
+	shell := exec.Command("/bin/sh", "-c", reaperScript)
 	shell.Dir, shell.Env = "/", []string{"PATH=/usr/bin:/bin"}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if r.input, err = shell.StdinPipe(); err != nil {

@@ -80,7 +80,7 @@ func (c *Conn) connect(auth Auth) (*link, error) {
 	switch {
 	case errors.Is(err, errGreetedTwice):
 		l, _, err = c.greet(auth, modern, false)
-	case died && p.ctx.Err() == nil:
+	case died && !sure && p.ctx.Err() == nil:
 		// Some servers exit on a method that they do not know.
 		var second error
 		if l, _, second = c.greet(auth, !modern, false); second == nil {
@@ -157,7 +157,7 @@ func (c *Conn) negotiate(ctx context.Context, l *link, auth Auth, modern, impati
 	}
 	other := <-answers
 	if other.err != nil {
-		other.err = fmt.Errorf("%w; in the other protocol era: %w", g.err, other.err)
+		other.err = fmt.Errorf("%w; in the other protocol era: %w", other.err, g.err)
 	}
 	return other, hedged
 }

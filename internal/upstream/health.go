@@ -21,6 +21,8 @@ const (
 	freeFailures    = 2
 	maxRefusalPause = 5 * time.Second
 	maxRetryPause   = 15 * time.Second
+	// steadyAfter is how long something must have worked for its failure to count as a first one.
+	steadyAfter = 30 * time.Second
 )
 
 // Health is how a server fares.
@@ -34,10 +36,13 @@ type Health struct {
 
 type health struct {
 	Health
-	failures int // since the last request that worked
+	failures int // in a row
+	outages  int // since the server was last steady
+	upSince  time.Time
 	retryAt  time.Time
 	cause    error
-	probing  bool
+
+	probing, announcing bool
 }
 
 func (h *health) set(state, why string) {
@@ -58,16 +63,20 @@ func (h *health) backingOff() error {
 func (p *Pool) Health() Health {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.health.State != StateDown {
-		state := StateUp
-		if len(p.links) == 0 {
-			state = StateIdle
-		}
-		p.health.set(state, "")
-	}
 	h := p.health.Health
 	h.Connections = len(p.links)
 	return h
+}
+
+// noteLinksLocked keeps the state of a working server in step with its links.
+func (p *Pool) noteLinksLocked() {
+	switch {
+	case p.troubled.Load():
+	case len(p.links) == 0:
+		p.health.set(StateIdle, "")
+	default:
+		p.health.set(StateUp, "")
+	}
 }
 
 // failed marks the server as down, and probes it until it works.
@@ -80,6 +89,9 @@ func (p *Pool) failed(err error) {
 	h := &p.health
 	if h.State != StateDown {
 		p.log.Error("upstream is down", "error", err)
+		if h.outages++; time.Since(h.upSince) > steadyAfter {
+			h.outages = 1
+		}
 	}
 	h.set(StateDown, err.Error())
 	h.failures++
@@ -96,41 +108,41 @@ func (p *Pool) failed(err error) {
 	}
 }
 
-// worked notes that the server has answered a client.
+// worked notes that the server has answered.
 func (p *Pool) worked() {
-	if p.troubled.Load() {
-		p.recover(true)
-	}
-}
-
-// recover leaves the count of failures after a mere probe, so that a server
-// that greets but does not work is probed ever less often.
-func (p *Pool) recover(proven bool) {
-	p.mu.Lock()
-	wasDown := p.health.State == StateDown
-	p.health.set(StateUp, "")
-	p.health.retryAt = time.Time{}
-	if proven {
-		p.health.failures = 0
-		p.troubled.Store(false)
-	}
-	p.mu.Unlock()
-	if !wasDown {
+	if !p.troubled.Load() {
 		return
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.troubled.Swap(false) {
+		return
+	}
+	h := &p.health
+	h.failures, h.retryAt, h.upSince = 0, time.Time{}, time.Now()
+	p.noteLinksLocked()
 	p.log.Info("upstream works again")
-	if p.options.Recovered != nil {
-		go p.options.Recovered()
+	if p.options.Recovered == nil || h.announcing {
+		return
+	}
+	// Clients list again when told, so a server that greets and then fails must be announced ever later.
+	h.announcing = true
+	time.AfterFunc(pause(h.outages-1, maxRetryPause)-firstPause, p.announce)
+}
+
+func (p *Pool) announce() {
+	p.mu.Lock()
+	p.health.announcing = false
+	p.mu.Unlock()
+	if p.ctx.Err() == nil {
+		p.options.Recovered()
 	}
 }
 
 func (p *Pool) probe() {
-	for round := 0; ; round++ {
-		p.mu.Lock()
-		wait := pause(max(round, p.health.failures-1), maxRetryPause)
-		p.mu.Unlock()
-		if !sleep(p.ctx, wait) || !p.stillDown() {
-			return
+	for round := 0; p.stillDown() && sleep(p.ctx, pause(round, maxRetryPause)); round++ {
+		if !p.troubled.Load() {
+			continue
 		}
 		l, err := p.Conn(&Client{}).connect(Auth{})
 		if err == nil {
@@ -138,7 +150,7 @@ func (p *Pool) probe() {
 		}
 		// A probe has no person's credential, so being turned away for that shows a working server.
 		if err == nil || p.callersFault(err) {
-			p.recover(false)
+			p.worked()
 		}
 	}
 }

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 
@@ -60,7 +61,7 @@ func (l *link) skipped(err error, from *exchange) bool {
 func (l *link) unreadable(m *wire.Message, err error, from *exchange) {
 	l.pool.log.Warn("skipped a message from the server", "error", err)
 	if m.IsRequest() {
-		l.serve(m, from, refuser{wire.CodeInvalidRequest, err.Error()}, nil)
+		l.serve(m, from, func(context.Context) *wire.Message { return wire.Error(nil, wire.CodeInvalidRequest, err.Error(), nil) })
 	} else if x := l.addressee(m, from); x != nil && m.IsResponse() {
 		x.abort(err)
 	}

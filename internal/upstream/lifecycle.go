@@ -43,6 +43,7 @@ func (p *Pool) withdraw(l *link) {
 func (p *Pool) withdrawLocked(l *link) {
 	if p.links[l.key] == l {
 		delete(p.links, l.key)
+		p.noteLinksLocked()
 	}
 }
 

@@ -63,7 +63,10 @@ type link struct {
 // dial starts a process, or prepares an HTTP link.
 func (c *Conn) dial(auth Auth) (*link, error) {
 	p := c.pool
-	l := &link{pool: p, opener: c, auth: auth, pending: map[int64]*exchange{}, asking: map[*serverRequest]struct{}{}}
+	// The link must not keep the whole request that these came in.
+	opener := *c
+	opener.client.Info, opener.client.Capabilities = c.client.Info.Clone(), c.client.Capabilities.Clone()
+	l := &link{pool: p, opener: &opener, auth: auth, pending: map[int64]*exchange{}, asking: map[*serverRequest]struct{}{}}
 	l.changing = semaphore.NewWeighted(1)
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
 	l.private.Store(c.key(false, false).private)

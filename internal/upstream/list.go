@@ -137,8 +137,8 @@ func (c *Conn) list(ctx context.Context, l *link, method string, auth Auth, maxA
 	now := &fetched{at: time.Now(), generation: l.lists.generation.Load()}
 	var err error
 	if now.pages, err = c.pages(ctx, l, method, auth); err != nil {
-		if ctx.Err() == nil && !errors.Is(err, errNotRun) && !errors.Is(err, errReleased) && !outage(err) {
-			c.pool.failed(err)
+		if ctx.Err() == nil && passing(err) {
+			c.pool.failed(err) // Clients must be told when the list can be had again.
 		}
 		return nil, err
 	}
@@ -154,6 +154,13 @@ func (c *Conn) list(ctx context.Context, l *link, method string, auth Auth, maxA
 			return now.listing, nil
 		}
 	}
+}
+
+// passing reports whether a list failed by a fault of the server's that may go away.
+func passing(err error) bool {
+	_, refused := errors.AsType[*ServerError](err)
+	return !refused && statusOf(err)/100 != 4 && !outage(err) &&
+		!errors.Is(err, ErrTooLarge) && !errors.Is(err, errNotRun) && !errors.Is(err, errReleased)
 }
 
 func sameMembers(a, b rawjson.Object) bool {

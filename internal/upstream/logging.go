@@ -88,7 +88,10 @@ func (l *link) logged(m *wire.Message, from *exchange) {
 	if from == nil && l.private.Load() && (l.pool.endpoint == nil || l.ownPeer() == nil) {
 		from = l.newest(func(x *exchange) bool { return x.peer != nil && takes(x) })
 	}
-	if from == nil && (l.direct() || severity >= l.opener.level(m)) || from != nil && takes(from) {
+	if from != nil && !takes(from) {
+		return
+	}
+	if f := l.opener.follower; from != nil || l.direct() || f != nil && severity >= level(f.level.Load()) {
 		l.tellOwner(m, from)
 	}
 }

@@ -45,7 +45,7 @@ type Pool struct {
 
 	ids      atomic.Int64
 	held     heldCalls
-	troubled atomic.Bool // health.failures > 0, readable without the lock
+	troubled atomic.Bool // the server is down, readable without the lock
 
 	ctx     context.Context // ends when Close begins
 	stop    context.CancelCauseFunc

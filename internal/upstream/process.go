@@ -36,7 +36,7 @@ func startProcess(l *link) error {
 	if len(c.Command) == 0 {
 		return errors.New("the upstream has no command")
 	}
-	cmd := exec.Command(program(c), c.Command[1:]...) //nolint:gosec,noctx // the operator's own command, which close ends
+	cmd := exec.Command(program(c), c.Command[1:]...)
 	cmd.Dir, cmd.Env = c.Dir, environment(os.Environ(), c.Env)
 	p := &process{link: l, lines: make(chan []byte), exited: make(chan struct{})}
 

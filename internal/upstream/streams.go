@@ -77,7 +77,7 @@ func (r *remote) readAnswer(x *exchange, response *http.Response) error {
 		}
 		for response = nil; response == nil; failures++ {
 			// A server that names a wait is being polled, for as long as the call may take.
-			if failures >= maxResumptions && (retry == 0 || !errors.Is(err, io.EOF)) || !sleep(x.ctx, cmp.Or(retry, pause(failures, maxRetryPause)/4)) {
+			if failures >= maxResumptions && (retry == 0 || !errors.Is(err, io.EOF)) || !sleep(x.ctx, max(retry, pause(min(failures, maxResumptions), time.Second)/4)) {
 				return fmt.Errorf("the server's reply was cut off, and could not be resumed: %w", cmp.Or(err, io.EOF))
 			}
 			var failure error
