@@ -152,6 +152,16 @@ func (c *Conn) negotiate(ctx context.Context, l *link, auth Auth, modern, impati
 		}
 		ask(!modern)
 	}
+	if g.err == nil && g.modern != modern {
+		// A slow starter answers both at once, in whichever order they reach us.
+		select {
+		case first := <-answers:
+			if first.err == nil {
+				g = first
+			}
+		case <-time.After(discoverPatience / 10):
+		}
+	}
 	if g.err == nil {
 		return g, hedged
 	}

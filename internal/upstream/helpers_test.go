@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -34,6 +35,7 @@ func TestMain(m *testing.M) {
 	case "gateway":
 		holdProcess()
 	default:
+		_ = flag.Set("rapid.seed", "1")
 		os.Exit(m.Run())
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ambit-gate/ambit/audit"
 )
 
 const (
@@ -43,6 +45,6 @@ func (t *tail) text(c *Config) string {
 			text = strings.ReplaceAll(text, value, "[redacted]")
 		}
 	}
-	text = strings.Join(strings.Fields(text), " ")
+	text = strings.Join(strings.Fields(audit.Scrub(text)), " ")
 	return strings.ToValidUTF8(text[max(0, len(text)-tailShown):], "")
 }

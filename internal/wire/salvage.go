@@ -43,7 +43,7 @@ var trailingID = sync.OnceValue(func() *regexp.Regexp {
 // salvage finds the id and method of a message that cannot be read whole.
 func salvage(head, tail []byte) *Message {
 	m := new(Message)
-	if jsontext.Value(head).Kind() != '{' {
+	if head = bytes.TrimPrefix(head, []byte(byteOrderMark)); jsontext.Value(head).Kind() != '{' {
 		return m
 	}
 	for member := range leadingMembers(head) {
