@@ -236,3 +236,18 @@ func FuzzRedact(f *testing.F) {
 		}
 	})
 }
+
+func TestDocumentedRedaction(t *testing.T) {
+	examples := 0
+	for line := range strings.Lines(readFile(t, "../docs/audit.md")) {
+		if cells := strings.Split(line, "`"); strings.HasPrefix(line, "| `{") {
+			examples++
+			if got := redacted(t, call(t, "echo", cells[1])).Arguments.JSON(); string(got) != cells[3] {
+				t.Errorf("%s is recorded as %s", cells[1], got)
+			}
+		}
+	}
+	if examples == 0 {
+		t.Error("found no example")
+	}
+}

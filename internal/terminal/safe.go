@@ -2,9 +2,12 @@
 package terminal
 
 import (
+	"bytes"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -27,6 +30,26 @@ func Safe(s string) string {
 		s = s[size:]
 	}
 	return out.String()
+}
+
+// SafeJSON is [Safe] for valid JSON, and leaves its meaning as it is: the
+// characters that JSON lets a string hold unescaped become \u escapes.
+func SafeJSON(data []byte) []byte {
+	needsEscape := func(r rune) bool { return r > '~' && hidden(r) }
+	if !bytes.ContainsFunc(data, needsEscape) {
+		return data
+	}
+	var out []byte
+	for _, r := range string(data) {
+		if !needsEscape(r) {
+			out = utf8.AppendRune(out, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return out
 }
 
 const brailleBlank = '\u2800'

@@ -24,6 +24,13 @@ func TestSafe(t *testing.T) {
 	}
 }
 
+func TestSafeJSON(t *testing.T) {
+	got := SafeJSON([]byte("{\n\t\"é\u202e\": \"\u009b\U000e0041\\n\"}"))
+	if want := "{\n\t" + `"é\u202e": "\u009b\udb40\udc41\n"}`; string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func FuzzSafe(f *testing.F) {
 	f.Add("a\x1b]0;title\a\u202e\xff")
 	f.Fuzz(func(t *testing.T, text string) {
