@@ -74,6 +74,7 @@ var secretTexts = map[string]string{
 	`https://hooks.slack.com/services/T/B/§`:  `https://hooks.slack.com/services/•`,
 	`use ambit_§ now`:                         `use • now`,
 	`eyJhbGciOiJub25lIn0.§.c2ln, then`:        `•, then`,
+	`ambit_call.AgEC==..1798000000.n.§.`:      `•.`,
 	`ghp_§`:                                   `•`,
 	`x_github_pat_§`:                          `x_•`,
 	`(sk-§)`:                                  `(•)`,
@@ -97,7 +98,7 @@ func TestScrub(t *testing.T) {
 		"git commit -m 'fix the password reset'", "docker login --password-stdin", "docker run -u 1000:1000 x", "mkdir -p a/b",
 		"TOKEN=$(cat f) run", "TOKEN=$OTHER_TOKEN run", `SECRET="${A1}" run`, "TOKEN= rm -rf x", "if token == other", "max_tokens=5",
 		"https://a.test:8443/u/a@b?page_token=Zq8mW3xK7pLr2VnB9tYc", "ssh://git@git.test/r", "https://docs.example.test@other.test/",
-		"task-0123456789abcdef0123", "npm_config_cache_folder_name", "ambit_decisions_total_by_layer", "git push -u origin a:b",
+		"task-0123456789abcdef0123", "npm_config_cache_folder_name=/c", "ambit_decisions_total_by_layer", "git push -u origin a:b",
 		"3f786850e387550fdab836ed7e6dc881de23001b", "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
 	} {
 		if got := Scrub(text); got != text {

@@ -73,11 +73,16 @@ func skip(text string, i int, class func(byte) bool) int {
 	return i
 }
 
-// endOfDotted skips words joined by dots, and any base64 padding.
+// endOfDotted skips words joined by dots, each with any base64 padding.
 func endOfDotted(text string, i int) int {
-	end := skip(text, i, func(c byte) bool { return isWord(c) || c == '.' })
-	end = i + len(strings.TrimRight(text[i:end], "."))
-	return skip(text, end, func(c byte) bool { return c == '=' })
+	for {
+		i = skip(text, skip(text, i, isWord), func(c byte) bool { return c == '=' })
+		next := skip(text, i, func(c byte) bool { return c == '.' })
+		if next == i || next == len(text) || !isWord(text[next]) {
+			return i
+		}
+		i = next
+	}
 }
 
 const (
@@ -104,7 +109,7 @@ func findKeyAtWordStart(text string, start, end int) span {
 
 // readsAsWords tells a name such as npm_config_cache_folder from a key.
 func readsAsWords(s string) bool {
-	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == '_' || r == '-' || r == '.' }) {
+	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return strings.ContainsRune("_-.=", r) }) {
 		if len(word) >= minKeyLength || skip(word, 0, isLower) < len(word) {
 			return false
 		}
