@@ -20,7 +20,7 @@ import (
 const MaxSkew = time.Minute
 
 const (
-	// A token's body starts with "A", so no token starts like this.
+	// A token's body has no dot, so no token starts like this.
 	callPrefix = tokenPrefix + "call."
 
 	// A call's MAC is the signature that the token would have with the message
@@ -30,9 +30,6 @@ const (
 	minNonceSize = 16
 	maxCallSize  = MaxSize + 2048
 )
-
-// blankSignature is the field that ends a binary macaroon: type, length, and zeros for the value.
-var blankSignature = [2 + sha256.Size]byte{6, sha256.Size}
 
 // A Request is what a signed call is bound to.
 type Request struct {

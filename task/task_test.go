@@ -61,6 +61,8 @@ func edit(token string, change func(*macaroon.Macaroon) error) string {
 	return tokenOf(must(m.MarshalBinary()))
 }
 
+func asJSON(token string) string { return tokenOf(must(must(Inspect(token)).macaroon.MarshalJSON())) }
+
 func withBlocks(token string, blocks ...string) string {
 	for _, block := range blocks {
 		token = edit(token, func(m *macaroon.Macaroon) error { return m.AddFirstPartyCaveat([]byte(block)) })
@@ -165,6 +167,7 @@ func TestAcceptsWhatLibrariesEmit(t *testing.T) {
 		for _, variant := range []string{
 			tokenPrefix + base64.URLEncoding.EncodeToString(bytesOf(token)),
 			tokenPrefix + base64.StdEncoding.EncodeToString(bytesOf(token)),
+			asJSON(token),
 			"\ufeff " + token + "\r\n",
 			edit(token, func(m *macaroon.Macaroon) error { m.SetLocation("https://ambit.test"); return nil }),
 		} {
@@ -182,11 +185,13 @@ func TestRefusedTokens(t *testing.T) {
 	}
 	for _, c := range [][2]string{
 		{"eyJhbGciOi", "does not start with"},
-		{"ambit_", "not a macaroon"},
+		{"ambit_", "not a version 2 macaroon"},
 		{"ambit_!!", "base64url"},
 		{root[:len(root)-4], "cut short"},
 		{tokenOf(append(bytesOf(root), 0)), "followed by"},
 		{tokenOf(append(bytesOf(root), bytesOf(root)...)), "followed by"},
+		{tokenOf(append(bytesOf(asJSON(root)), "{}"...)), "followed by"},
+		{callPrefix + asJSON(root)[len(tokenPrefix):] + "..1.0123456789abcdef.", "leave out the token's signature"},
 		{root + strings.Repeat("A", MaxSize), "longer than"},
 		{bare("1:static:t1", macaroon.V1), "version 2"},
 		{bare("1:static:t1", macaroon.V2), "no blocks"},

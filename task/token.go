@@ -1,6 +1,8 @@
 package task
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -8,6 +10,8 @@ import (
 	"strings"
 
 	"gopkg.in/macaroon.v2"
+
+	"github.com/ambit-gate/ambit/rawjson"
 )
 
 const (
@@ -83,18 +87,62 @@ func (p presentation) decode() (envelope, error) {
 	if err != nil {
 		return envelope{}, errors.New("it is not base64url")
 	}
-	if p.call != nil {
-		data = append(data, blankSignature[:]...)
+	decode := decodeBinary
+	if bytes.HasPrefix(data, []byte("{")) {
+		decode = decodeJSON
 	}
+	m, err := decode(data, p.call != nil)
+	if err != nil {
+		return envelope{}, err
+	}
+	return newEnvelope(m)
+}
+
+// The library's own errors are dropped below, because they may quote the token.
+var (
+	errNotMacaroon = errors.New("it is not a version 2 macaroon")
+	errDamaged     = errors.New("it is damaged, cut short, or followed by other bytes")
+)
+
+// blankSignature is the field that ends a binary macaroon: type, length, and zeros for the value.
+var blankSignature = [2 + sha256.Size]byte{6, sha256.Size}
+
+func decodeBinary(data []byte, unsigned bool) (*macaroon.Macaroon, error) {
 	if len(data) == 0 || data[0] != byte(macaroon.V2) {
-		return envelope{}, errors.New("it is not a macaroon in the binary format, version 2")
+		return nil, errNotMacaroon
+	}
+	if unsigned {
+		data = append(data, blankSignature[:]...)
 	}
 	// A Slice must use up its input, where a single Macaroon ignores what follows.
 	var all macaroon.Slice
 	if err := all.UnmarshalBinary(data); err != nil || len(all) != 1 {
-		return envelope{}, errors.New("it is damaged, cut short, or followed by other bytes")
+		return nil, errDamaged
 	}
-	return newEnvelope(all[0])
+	return all[0], nil
+}
+
+// decodeJSON serves holders whose library cannot write the binary form. That
+// of npm doubles its buffer on every write, and runs out of memory.
+func decodeJSON(data []byte, unsigned bool) (*macaroon.Macaroon, error) {
+	members, err := rawjson.Parse(data)
+	if err != nil {
+		return nil, errDamaged
+	}
+	if unsigned {
+		if members.Get("s") != nil || members.Get("s64") != nil {
+			return nil, errors.New("a signed call must leave out the token's signature")
+		}
+		data = members.With("s64", rawjson.Quote(base64.RawURLEncoding.EncodeToString(blankSignature[2:]))).JSON()
+	}
+	var m macaroon.Macaroon
+	if err := m.UnmarshalJSON(data); err != nil {
+		return nil, errDamaged
+	}
+	if m.Version() != macaroon.V2 {
+		return nil, errNotMacaroon
+	}
+	return &m, nil
 }
 
 func newEnvelope(m *macaroon.Macaroon) (envelope, error) {

@@ -106,7 +106,8 @@ func TestNoChangeGivesMoreAuthority(t *testing.T) {
 
 		candidates := []string{tokenOf(spliced)}
 		for range 10 {
-			candidates = append(candidates, tokenOf(mutate(t, bytesOf(token))), string(mutate(t, []byte(token))), string(mutate(t, []byte(signed))))
+			candidates = append(candidates, tokenOf(mutate(t, bytesOf(token))), tokenOf(mutate(t, bytesOf(asJSON(token)))),
+				string(mutate(t, []byte(token))), string(mutate(t, []byte(signed))))
 		}
 		for _, changed := range candidates {
 			if got, _, err := v.Verify(changed, request, now); err == nil && !extends(got, held) {
@@ -132,6 +133,7 @@ func FuzzVerify(f *testing.F) {
 	held := must(verify(token))
 	f.Add([]byte(token))
 	f.Add(bytesOf(token))
+	f.Add(bytesOf(asJSON(token)))
 	f.Add([]byte(must(sign(token, request, now, "0123456789abcdef"))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, presented := range []string{string(data), tokenOf(data)} {

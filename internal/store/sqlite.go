@@ -90,6 +90,7 @@ func (b *sqlite) open(ctx context.Context) error {
 		_ = pool.Close()
 		return err
 	}
+	_ = os.Chmod(b.path+"-shm", 0o600) // the driver leaves this one to the umask; it holds no data
 	b.pool, b.writer = pool, &preparedConn{conn, map[string]*sql.Stmt{}}
 	return nil
 }

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"github.com/ambit-gate/ambit/state"
+)
+
+// BenchmarkSpend checks and spends two counters, as a rule with max_calls and total does.
+func BenchmarkSpend(b *testing.B) {
+	for name, newPlace := range places {
+		for kind, clock := range map[string]func() time.Time{"task": func() time.Time { return time.Time{} }, "window": time.Now} {
+			b.Run(name+"/"+kind, func(b *testing.B) {
+				s := newPlace(b).open(b)
+				check(b, s.Ping(b.Context()))
+				for b.Loop() {
+					check(b, s.Update(b.Context(), "alice", func(tx state.Tx) error {
+						for _, counter := range []string{"calls", "total"} {
+							must(tx.Spent(counter, time.Time{}))
+							check(b, tx.Spend(state.Spend{Counter: counter, Amount: price, At: clock(), Expires: later}))
+						}
+						return nil
+					}))
+				}
+			})
+		}
+	}
+}
+
+func BenchmarkRevoked(b *testing.B) {
+	for name, newPlace := range places {
+		b.Run(name, func(b *testing.B) {
+			s := newPlace(b).open(b)
+			check(b, s.Revoke(b.Context(), state.Revocation{Subject: state.SubjectUser, ID: "mallory"}))
+			for b.Loop() {
+				must(s.Revoked(b.Context(), alice))
+			}
+		})
+	}
+}
+
+// BenchmarkShortLife is what the store costs a hook process that spends once.
+func BenchmarkShortLife(b *testing.B) {
+	dir := b.TempDir()
+	for b.Loop() {
+		s := must(Open(b.Context(), dir, ""))
+		must(s.Revoked(b.Context(), alice))
+		check(b, s.Update(b.Context(), "alice", func(tx state.Tx) error {
+			return tx.Spend(state.Spend{Counter: "calls", Amount: price, Expires: later})
+		}))
+		check(b, s.Close())
+	}
+}

@@ -1,0 +1,125 @@
+//go:build outside
+
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/ambit-gate/ambit/state"
+)
+
+func init() { places["postgres"] = newPostgresPlace }
+
+// newPostgresPlace makes a schema of its own on the server that AMBIT_TEST_POSTGRES names.
+func newPostgresPlace(t testing.TB) place {
+	address := os.Getenv("AMBIT_TEST_POSTGRES")
+	if address == "" {
+		t.Fatal("set AMBIT_TEST_POSTGRES to the URL of a PostgreSQL database for tests")
+	}
+	ctx, schema := context.Background(), "test_"+strings.ToLower(rand.Text())
+	conn, err := pgx.Connect(ctx, address)
+	check(t, err)
+	must(conn.Exec(ctx, "CREATE SCHEMA "+schema))
+	t.Cleanup(func() {
+		must(conn.Exec(ctx, "DROP SCHEMA "+schema+" CASCADE"))
+		check(t, conn.Close(ctx))
+	})
+	u := must(url.Parse(address))
+	query := u.Query()
+	query.Set("search_path", schema)
+	u.RawQuery = query.Encode()
+	return place{url: u.String()}
+}
+
+// A cable carries a store's connections to the server. A test can stall or cut it.
+type cable struct {
+	stalled sync.RWMutex
+	mu      sync.Mutex
+	conns   []net.Conn
+}
+
+func (p place) throughCable(t *testing.T) (*Store, *cable) {
+	config, listener, c := must(pgx.ParseConfig(p.url)), must(net.Listen("tcp", "127.0.0.1:0")), &cable{}
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			server := must(net.Dial("tcp", net.JoinHostPort(config.Host, fmt.Sprint(config.Port))))
+			c.mu.Lock()
+			c.conns = append(c.conns, client, server)
+			c.mu.Unlock()
+			go c.carry(client, server)
+			go c.carry(server, client)
+		}
+	}()
+	u := must(url.Parse(p.url))
+	u.Host = listener.Addr().String()
+	return place{url: u.String()}.open(t), c
+}
+
+func (c *cable) carry(to, from net.Conn) {
+	defer to.Close()
+	buffer := make([]byte, 4096)
+	for n, err := from.Read(buffer); err == nil; n, err = from.Read(buffer) {
+		c.stalled.RLock()
+		_, _ = to.Write(buffer[:n])
+		c.stalled.RUnlock()
+	}
+}
+
+func (c *cable) cut() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, conn := range c.conns {
+		_ = conn.Close()
+	}
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never happened: %s", what)
+		}
+	}
+}
+
+func TestReplicaOutOfTouchDeniesAndRecovers(t *testing.T) {
+	p := newPostgresPlace(t)
+	replica, cable := p.throughCable(t)
+	check(t, replica.Ping(t.Context()))
+
+	cable.stalled.Lock()
+	check(t, p.open(t).Revoke(t.Context(), state.Revocation{Subject: state.SubjectUser, ID: "alice"}))
+	time.Sleep(maxStaleness)
+	_, err := replica.Revoked(t.Context(), alice)
+	cable.stalled.Unlock()
+	if err == nil || !strings.Contains(err.Error(), "out of touch") {
+		t.Errorf("a second after a revocation that it could not hear of: %v", err)
+	}
+
+	cable.cut()
+	eventually(t, "the replica sees the revocation", func() bool {
+		r, _ := replica.Revoked(t.Context(), alice)
+		return r != nil
+	})
+	eventually(t, "the replica spends again", func() bool { return spend(replica) == nil })
+}
+
+func TestFrozenReplicaLosesItsLock(t *testing.T) {
+	p := newPostgresPlace(t)
+	p.start(t, "spend, then hang in a transaction")
+	s := p.open(t)
+	check(t, s.Update(t.Context(), "bob", func(state.Tx) error { return nil }))
+	eventually(t, "another replica spends", func() bool { return spend(s) == nil })
+}

@@ -1,0 +1,156 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/state"
+)
+
+func TestTasks(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, p place) {
+		s := p.open(t)
+		first := Task{"t1", "alice", []string{"a"}, "Refund \x00", jsontext.Value(`{"tools":{}}`), start.Add(time.Nanosecond), later, "\xff\x00"}
+		retry := Task{ID: "t1", Principal: "alice", Request: "another"}
+		for _, got := range []Task{must(s.AddTask(t.Context(), first)), must(s.AddTask(t.Context(), retry)), must(p.open(t).Task(t.Context(), "t1"))} {
+			if !reflect.DeepEqual(got, first) {
+				t.Errorf("got %+v, want %+v", got, first)
+			}
+		}
+		must(s.AddTask(t.Context(), Task{ID: "t2", Principal: "bob", Issued: start.Add(time.Second), Expires: later}))
+		must(s.AddTask(t.Context(), Task{ID: "t3", Principal: "alice", Issued: start.Add(-time.Hour), Expires: start}))
+		for filter, want := range map[TaskFilter]string{{}: "t2t1t3", {Principal: "alice"}: "t1t3", {Live: true}: "t2t1", {Limit: 1}: "t2"} {
+			got := ""
+			for _, task := range must(s.Tasks(t.Context(), filter)) {
+				got += task.ID
+			}
+			if got != want {
+				t.Errorf("%+v lists %s, want %s", filter, got, want)
+			}
+		}
+		for _, id := range []string{"none", "t1\x00", "\xff"} {
+			if _, err := s.Task(t.Context(), id); !errors.Is(err, ErrNotFound) {
+				t.Errorf("Task(%q): %v", id, err)
+			}
+		}
+	})
+}
+
+func TestCounters(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, p place) {
+		s := p.open(t)
+		update(t, s, func(tx state.Tx) {
+			for i, name := range []string{"task/1/k/b", "task/1/k/a", "task/10/k/a", "task/1/k/a", "task/1/k/a"} {
+				check(t, tx.Spend(state.Spend{Counter: name, Amount: apd.New(1, -1), At: start.Add(time.Duration(i) * time.Second), Expires: later}))
+			}
+		})
+		if got := fmt.Sprint(must(s.Counters(t.Context(), "task/1/"))); got != "[{task/1/k/a 0.3} {task/1/k/b 0.1}]" {
+			t.Errorf("counters = %s", got)
+		}
+	})
+}
+
+func TestApprovalIsDecidedOnce(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, p place) {
+		s, stale := p.open(t), approval("stale", "old call")
+		stale.Task, stale.Requested, stale.Expires = "t0", start.Add(-time.Hour), start
+		update(t, s, func(tx state.Tx) { check(t, errors.Join(tx.PutApproval(approval("a", "call")), tx.PutApproval(stale))) })
+		if _, err := s.DecideApproval(t.Context(), "a", state.Used, "bob", start); err == nil {
+			t.Error("a person marked an approval as used")
+		}
+		var group sync.WaitGroup
+		var winners atomic.Int32
+		for i := range 4 {
+			other, by := p.open(t), fmt.Sprint("manager ", i)
+			group.Go(func() {
+				a, err := other.DecideApproval(t.Context(), "a", state.Allowed, by, start)
+				if err == nil && a.DecidedBy == by && reflect.DeepEqual(a, must(s.ApprovalByID(t.Context(), "a"))) {
+					winners.Add(1)
+				} else if !errors.Is(err, ErrNotPending) {
+					t.Errorf("%+v, %v", a, err)
+				}
+			})
+		}
+		group.Wait()
+		if winners.Load() != 1 {
+			t.Errorf("%d people decided", winners.Load())
+		}
+		for id, want := range map[string]error{"stale": ErrNotPending, "none": ErrNotFound} {
+			if _, err := s.DecideApproval(t.Context(), id, state.Allowed, "bob", start); !errors.Is(err, want) {
+				t.Errorf("%s: %v, want %v", id, err, want)
+			}
+		}
+		for filter, want := range map[ApprovalFilter][]string{
+			{}: {"a", "stale"}, {Live: true}: {"a"}, {Status: state.Pending}: {"stale"}, {Task: "t0"}: {"stale"}, {Principal: "bob"}: nil, {Limit: 1}: {"a"},
+		} {
+			var got []string
+			for _, a := range must(s.Approvals(t.Context(), filter)) {
+				got = append(got, a.ID)
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("%+v lists %v, want %v", filter, got, want)
+			}
+		}
+	})
+}
+
+func TestUnrevoke(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, p place) {
+		s, caller := p.open(t), state.Caller{Principal: "alice"}
+		older := state.Revocation{Subject: state.SubjectAgent, ID: "alice", At: start}
+		newer := state.Revocation{Subject: state.SubjectUser, ID: "alice", At: later}
+		check(t, errors.Join(s.Revoke(t.Context(), older), s.Revoke(t.Context(), newer)))
+		if got := must(s.Revocations(t.Context())); !slices.Equal(got, []state.Revocation{newer, older}) || must(p.open(t).Revoked(t.Context(), caller)) == nil {
+			t.Errorf("revocations = %+v", got)
+		}
+		check(t, s.Unrevoke(t.Context(), state.SubjectUser, "alice"))
+		if must(s.Revoked(t.Context(), caller)) != nil || !errors.Is(s.Unrevoke(t.Context(), state.SubjectUser, "alice"), ErrNotFound) {
+			t.Error("still revoked")
+		}
+	})
+}
+
+func TestNewerSchemaIsRefused(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, p place) {
+		check(t, p.open(t).write(t.Context(), "test", func(q session) error {
+			_, err := q.exec(`INSERT INTO ` + versionTable + ` (version_id, is_applied) VALUES (99999, TRUE)`)
+			return err
+		}))
+		s := p.open(t)
+		_, revokedErr := s.Revoked(t.Context(), state.Caller{})
+		for _, err := range []error{revokedErr, s.Ping(t.Context()), s.Update(t.Context(), "alice", func(state.Tx) error { return nil })} {
+			if !errors.Is(err, errNewerSchema) {
+				t.Errorf("error = %v", err)
+			}
+		}
+	})
+}
+
+func TestClosedStoreDenies(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, p place) {
+		s := p.open(t)
+		check(t, errors.Join(s.Ping(t.Context()), s.Close()))
+		_, err := s.Revoked(t.Context(), state.Caller{})
+		if !errors.Is(err, errClosed) || !errors.Is(s.Update(t.Context(), "alice", nil), errClosed) {
+			t.Errorf("error = %v", err)
+		}
+	})
+}
+
+func TestBadURLIsNotQuoted(t *testing.T) {
+	for _, url := range []string{"postgres://ambit:hunter2/x@db.test:port/ambit", "mysql://ambit:hunter2@db.test/ambit", "hunter2"} {
+		if _, err := Open(t.Context(), "", url); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: %v", url, err)
+		}
+	}
+}
