@@ -23,6 +23,7 @@ func awaitGone(t *testing.T, pids string) {
 }
 
 func TestGrandchildrenEndWithTheServer(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(testPool, *caller){
 		"release": func(p testPool, _ *caller) { p.Release("a") },
 		"close":   func(p testPool, c *caller) { p.Close(c.t.Context()) },

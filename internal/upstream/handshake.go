@@ -27,30 +27,6 @@ var ownInfo = jsontext.Value(`{"name":"ambit","version":"1"}`)
 
 var errGreetedTwice = errors.New("the process was greeted in both eras")
 
-type support uint8
-
-const (
-	untried support = iota
-	spoken
-	unspoken
-)
-
-// knowledge is what handshakes have shown of the server.
-type knowledge struct {
-	modern, legacy support
-	sessions       bool // it answers initialize with a session id
-}
-
-func (k *knowledge) of(modern bool) *support {
-	if modern {
-		return &k.modern
-	}
-	return &k.legacy
-}
-
-// eraFor returns the era to try first for a client of the given one.
-func (k *knowledge) eraFor(modern bool) bool { return modern != (*k.of(modern) == unspoken) }
-
 // A greeting is the outcome of initialize or server/discover.
 type greeting struct {
 	modern      bool
@@ -93,18 +69,6 @@ func (c *Conn) connect(auth Auth) (*link, error) {
 	}
 	p.learn(l, l.modern() != modern)
 	return l, nil
-}
-
-func (p *Pool) learn(l *link, otherFailed bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	*p.known.of(l.modern()) = spoken
-	if otherFailed {
-		*p.known.of(!l.modern()) = unspoken
-	}
-	if !l.modern() {
-		p.known.sessions = l.hasSession()
-	}
 }
 
 // greet opens a link in the given era or, failing that, in the other.

@@ -36,6 +36,7 @@ func TestMain(m *testing.M) {
 		holdProcess()
 	default:
 		_ = flag.Set("rapid.seed", "1")
+		_ = flag.Set("test.parallel", "12") // These tests mostly wait.
 		os.Exit(m.Run())
 	}
 }

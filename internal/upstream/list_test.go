@@ -54,7 +54,7 @@ func TestPinFollowsMeaningNotSpelling(t *testing.T) {
 	tool := object(`{"name":"a","title":"A","description":"é","inputSchema":{"type":"object","maximum":1234567890123456789},"outputSchema":{},"annotations":{}}`)
 	pin := pinOf(t, tool.JSON())
 	rapid.Check(t, func(t *rapid.T) {
-		same := rawjson.Object(rapid.Permutation(tool).Draw(t, "order")).With("icons", []byte("[]")).
+		same := rapid.Permutation(tool).Draw(t, "order").With("icons", []byte("[]")).
 			With("description", []byte(`"\u00e9"`)).With("inputSchema", []byte(`{ "maximum": 1234567890123456789, "type": "object" }`))
 		if pinOf(t, same.JSON()) != pin {
 			t.Fatalf("%s has another pin", same.JSON())

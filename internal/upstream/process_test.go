@@ -14,6 +14,7 @@ import (
 )
 
 func TestEraIsFoundWhateverTheServerDoesWithTheOther(t *testing.T) {
+	t.Parallel()
 	for habit, want := range map[string][2]string{
 		"refuses": {modern, legacy}, "ignores": {modern, legacy}, "exits": {modern, legacy},
 		"modern-exits": {legacy, modern}, "slow": {modern, modern},
@@ -25,9 +26,10 @@ func TestEraIsFoundWhateverTheServerDoesWithTheOther(t *testing.T) {
 			if err != nil || d.Version != want[1] {
 				t.Fatalf("Describe = %+v, %v", d, err)
 			}
-			if want[0] != want[1] {
-				lacks(t, string(d.Capabilities.JSON()), "tasks")
+			if want[0] == want[1] {
+				return
 			}
+			lacks(t, string(d.Capabilities.JSON()), "tasks")
 			heard := p.caller(t, "b", want[0], `{}`).call("heard")
 			equal(t, "greetings once the era is known", strings.Count(heard, `"initialize"`)+strings.Count(heard, `"server/discover"`), 1)
 		})

@@ -48,7 +48,7 @@ func (r *remote) request(x *exchange, m *wire.Message) error {
 	}
 	wire.SetHeaders(h, m, x.version, x.params)
 	x.sent = true
-	response, err := r.pool.endpoint.do(x.ctx, http.MethodPost, h, m.Append(nil))
+	response, err := r.pool.endpoint.do(x.ctx, http.MethodPost, h, m.Append(nil)) //nolint:bodyclose // each case below closes it
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (r *remote) request(x *exchange, m *wire.Message) error {
 	case response.StatusCode/100 != 2:
 		return r.refused(x, response)
 	case isEventStream(response):
-		return r.readAnswer(x, response)
+		return r.readAnswer(x, r.newStream(response))
 	}
 	defer response.Body.Close()
 	body, err := readBody(response, r.pool.options.MaxMessage)

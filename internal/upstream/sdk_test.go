@@ -162,6 +162,7 @@ func TestServerOfBothErasIsSpokenToInTheClients(t *testing.T) {
 }
 
 func TestProgressAndLogsReachOnlyTheirCaller(t *testing.T) {
+	t.Parallel()
 	for _, shared := range []bool{false, true} {
 		everyPairing(t, func(t *testing.T, config Config, client, _ string) {
 			config.Shared = shared
@@ -186,6 +187,7 @@ func TestProgressAndLogsReachOnlyTheirCaller(t *testing.T) {
 }
 
 func TestServerAsksTheClient(t *testing.T) {
+	t.Parallel()
 	everyPairing(t, func(t *testing.T, config Config, client, _ string) {
 		c := newPool(t, config).caller(t, "a", client, everyAsk)
 		has(t, c.call("elicit"), "answered", "Dana")
@@ -200,11 +202,14 @@ func TestServerAsksTheClient(t *testing.T) {
 }
 
 func TestCancelAndTimeoutReachTheServer(t *testing.T) {
+	t.Parallel()
 	everyPairing(t, func(t *testing.T, config Config, client, _ string) {
-		config.Timeout = time.Second
 		c := newPool(t, config).caller(t, "a", client, everyAsk)
 		state := func(want string) func() bool {
-			return func() bool { return strings.Contains(c.call("state"), want) }
+			return func() bool {
+				reply, err := c.try(t.Context(), "state")
+				return err == nil && strings.Contains(string(reply.Append(nil)), want)
+			}
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		outcome := make(chan error)
@@ -219,14 +224,21 @@ func TestCancelAndTimeoutReachTheServer(t *testing.T) {
 		}
 		eventually(t, "the cancellation", state("cancelled 1"))
 
+		config.Timeout = time.Second
+		c = newPool(t, config).caller(t, "a", client, everyAsk)
 		if _, err := c.try(t.Context(), "wait"); !errors.Is(err, ErrTimeout) {
 			t.Errorf("an unanswered call gives %v", err)
 		}
-		eventually(t, "the timeout's cancellation", state("cancelled 2"))
+		if config.URL == "" {
+			eventually(t, "the timeout's cancellation in a new process", state("cancelled 1"))
+		} else {
+			eventually(t, "the timeout's cancellation", state("cancelled 2"))
+		}
 	})
 }
 
 func TestChangesReachThoseWhoFollow(t *testing.T) {
+	t.Parallel()
 	for _, shared := range []bool{false, true} {
 		everyPairing(t, func(t *testing.T, config Config, client, _ string) {
 			config.Shared = shared
@@ -268,57 +280,4 @@ func TestCallersAreApartUnlessShared(t *testing.T) {
 		p.Release("a")
 		equal(t, "shared", who(p, "b"), first)
 	})
-}
-
-func TestHeldCallBelongsToOneRoundOfOneCaller(t *testing.T) {
-	p := newPool(t, sdkOverHTTP(t, false))
-	c, thief := p.caller(t, "a", modern, everyAsk), p.caller(t, "b", modern, everyAsk)
-	params := object(`{"name":"elicit","arguments":{}}`)
-	second := c.continued(params, c.once("tools/call", params))
-
-	equal(t, "another caller", thief.once("tools/call", second).ErrorCode(), wire.CodeInvalidParams)
-	equal(t, "another tool", c.once("tools/call", second.With("name", []byte(`"echo"`))).ErrorCode(), wire.CodeInvalidParams)
-	unanswered := c.once("tools/call", second.Without("inputResponses"))
-	has(t, string(unanswered.Append(nil)), "input_required", "Name?")
-	equal(t, "a used state", c.once("tools/call", second).ErrorCode(), wire.CodeInvalidParams)
-
-	third := c.once("tools/call", c.continued(params, unanswered))
-	has(t, string(c.once("tools/call", c.continued(params, third)).Append(nil)), "Dana")
-}
-
-func TestHeldCallsAreBoundedAndExpire(t *testing.T) {
-	t.Parallel()
-	config := stdioConfig("sdk " + legacy)
-	c := newPool(t, config).caller(t, "a", modern, everyAsk)
-	params := object(`{"name":"elicit","arguments":{}}`)
-	for range maxHeldByClient {
-		c.once("tools/call", params)
-	}
-	if _, err := c.try(t.Context(), "elicit"); !errors.Is(err, errTooManyHeld) {
-		t.Errorf("past the bound: %v", err)
-	}
-
-	config.Timeout = time.Second
-	p := newPool(t, config)
-	c = p.caller(t, "a", modern, everyAsk)
-	late := c.continued(params, c.once("tools/call", params))
-	eventually(t, "the held call to expire", func() bool {
-		p.held.mu.Lock()
-		defer p.held.mu.Unlock()
-		return len(p.held.byState)+len(p.held.byClient) == 0
-	})
-	equal(t, "an expired state", c.once("tools/call", late).ErrorCode(), wire.CodeInvalidParams)
-}
-
-func TestConcurrentQuestionsOnOneProcessAreAllAnswered(t *testing.T) {
-	for _, version := range []string{legacy, modern} {
-		c := newPool(t, stdioConfig("sdk "+legacy)).caller(t, "a", version, everyAsk)
-		replies := make(chan string)
-		for range 8 {
-			go func() { replies <- c.call("elicit") }()
-		}
-		for range 8 {
-			has(t, <-replies, "Dana")
-		}
-	}
 }

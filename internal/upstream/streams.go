@@ -57,11 +57,10 @@ func (r *remote) pump(s *stream, from *exchange, enough func() bool) error {
 }
 
 // readAnswer reads a request's event stream up to the answer. A legacy stream that is cut is resumed, which runs nothing again.
-func (r *remote) readAnswer(x *exchange, response *http.Response) error {
+func (r *remote) readAnswer(x *exchange, s *stream) error {
 	lastID, failures := "", 0
 	var retry time.Duration
 	for {
-		s := r.newStream(response)
 		err := r.pump(s, x, func() bool { return x.over.Load() || x.ctx.Err() != nil })
 		if x.over.Load() {
 			r.drain(s, x)
@@ -75,13 +74,13 @@ func (r *remote) readAnswer(x *exchange, response *http.Response) error {
 		if lastID == "" || x.greeting || wire.Modern(x.version) {
 			return fmt.Errorf("the server's reply ended before its answer: %w", cmp.Or(err, io.EOF))
 		}
-		for response = nil; response == nil; failures++ {
+		for s = nil; s == nil; failures++ {
 			// A server that names a wait is being polled, for as long as the call may take.
 			if failures >= maxResumptions && (retry == 0 || !errors.Is(err, io.EOF)) || !sleep(x.ctx, max(retry, pause(min(failures, maxResumptions), time.Second)/4)) {
 				return fmt.Errorf("the server's reply was cut off, and could not be resumed: %w", cmp.Or(err, io.EOF))
 			}
 			var failure error
-			if response, failure = r.get(x.ctx, x.auth, lastID); failure != nil {
+			if s, failure = r.get(x.ctx, x.auth, lastID); failure != nil {
 				if err = failure; !outage(err) && statusOf(err) != http.StatusConflict {
 					return errors.New("the server's reply was cut off, and it refused to resume it")
 				}
@@ -106,8 +105,8 @@ func (r *remote) drain(s *stream, x *exchange) {
 	}()
 }
 
-func (r *remote) get(ctx context.Context, auth Auth, lastEventID string) (*http.Response, error) {
-	response, err := r.plain(ctx, http.MethodGet, auth, lastEventID, nil)
+func (r *remote) get(ctx context.Context, auth Auth, lastEventID string) (*stream, error) {
+	response, err := r.plain(ctx, http.MethodGet, auth, lastEventID, nil) //nolint:bodyclose // the stream closes it
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +114,7 @@ func (r *remote) get(ctx context.Context, auth Auth, lastEventID string) (*http.
 		excerpt(response)
 		return nil, &StatusError{response.StatusCode}
 	}
-	return response, nil
+	return r.newStream(response), nil
 }
 
 // openStream opens the stream on which a legacy server speaks unasked. It waits
@@ -132,7 +131,7 @@ func (r *remote) keepStream(opened func()) {
 	var retry time.Duration
 	for failures := 0; ; failures++ {
 		began := time.Now()
-		response, err := r.get(r.ctx, r.latestAuth(), lastID)
+		s, err := r.get(r.ctx, r.latestAuth(), lastID)
 		opened()
 		switch status := statusOf(err); {
 		case err == nil:
@@ -140,7 +139,6 @@ func (r *remote) keepStream(opened func()) {
 				r.lists.invalidate()
 			}
 			worked = true
-			s := r.newStream(response)
 			_ = r.pump(s, nil, nil)
 			if s.LastID != "" || time.Since(began) > steadyAfter {
 				failures = 0
