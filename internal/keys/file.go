@@ -140,19 +140,24 @@ func write(path string, f *file) error {
 	if err := errors.Join(err, out.Sync(), out.Close()); err != nil {
 		return err
 	}
-	// Inodes are reused and file clocks are coarse, so two quick changes could
-	// look like none. A modification time that always advances tells them apart.
 	if f.stat != nil {
-		if next := f.stat.ModTime().Add(time.Second); next.After(time.Now()) {
-			if err := os.Chtimes(out.Name(), next, next); err != nil {
-				return err
-			}
+		if err := errors.Join(keepOwner(out.Name(), f.stat), advanceTime(out.Name(), f.stat)); err != nil {
+			return err
 		}
 	}
 	if err := os.Rename(out.Name(), path); err != nil {
 		return err
 	}
 	return syncDir(filepath.Dir(path))
+}
+
+// advanceTime makes path look newer than the file that it replaces. Inodes are
+// reused and file clocks are coarse, so two quick changes could look like none.
+func advanceTime(path string, old fs.FileInfo) error {
+	if next := old.ModTime().Add(time.Second); next.After(time.Now()) {
+		return os.Chtimes(path, next, next)
+	}
+	return nil
 }
 
 func syncDir(path string) error {

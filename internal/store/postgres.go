@@ -81,7 +81,7 @@ func (b *postgres) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer holder.Rollback() //nolint:errcheck // it wrote nothing
+	defer holder.Rollback()
 	if _, err := holder.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, lockID(versionTable)); err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (b *postgres) transact(ctx context.Context, lock string, fn func(session) e
 	if err != nil {
 		return err
 	}
-	defer transaction.Rollback() //nolint:errcheck // it does nothing after a commit
+	defer transaction.Rollback()
 	q := session{ctx, transaction}
 	// The timeout frees the lock if this replica freezes or is cut off while it holds it.
 	if _, err := q.exec(`SELECT set_config('idle_in_transaction_session_timeout', $1, true), pg_advisory_xact_lock($2)`,

@@ -62,11 +62,14 @@ func (b *sqlite) connect(ctx context.Context) error {
 }
 
 func (b *sqlite) open(ctx context.Context) error {
-	// Made here to be owner-only, which its journal files then copy.
-	if f, err := os.OpenFile(b.path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = f.Close()
-	} else if !errors.Is(err, fs.ErrExist) {
-		return err
+	// The database is made here to be owner-only, which its journal then copies.
+	// The signal file is made with it, so that a first revoke under sudo does not own it.
+	for _, path := range []string{b.path, b.path + signalSuffix} {
+		if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+			_ = f.Close()
+		} else if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
 	}
 	// With a write-ahead log, "normal" loses nothing when a process is killed, and needs no flush per commit.
 	uri := url.URL{
