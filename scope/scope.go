@@ -38,8 +38,9 @@ type Scope struct {
 	patterns *pattern.Table[*entry]
 
 	// Gathered from the rules, at any depth.
-	origins []*origin
-	bases   []string
+	origins       []*origin
+	bases         []string
+	patternMemory int
 }
 
 const (

@@ -15,6 +15,8 @@ const (
 	maxPatternLength = 4096
 	// maxProgram bounds a compiled regular expression, and so the work for each character.
 	maxProgram = 10_000
+	// maxCachedMemory keeps large patterns out of the cache, which counts only entries.
+	maxCachedMemory = 128 << 10
 )
 
 // compiled spares a token's scopes from compiling their patterns on every call.
@@ -23,25 +25,40 @@ var compiled = sync.OnceValue(func() *lru.Cache[string, *regexpRule] {
 	return cache
 })
 
-type regexpRule struct{ re *regexp.Regexp }
+// MaxPatternMemory bounds [Scope.PatternMemory]. A few bytes of pattern can compile to megabytes.
+const MaxPatternMemory = 32 << 20
+
+// PatternMemory estimates the bytes that the scope's regular expressions take once compiled.
+func (s *Scope) PatternMemory() int { return s.patternMemory }
+
+type regexpRule struct {
+	re     *regexp.Regexp
+	memory int
+}
 
 func (p *parser) regexp(n node) *regexpRule {
 	expr := p.text(n)
-	r, ok := compiled().Get(expr)
-	if ok {
-		return r
-	}
-	re, err := compile(expr)
-	if err != nil {
-		p.fail(n.at(), "%w", err)
+	if p.err != nil {
 		return nil
 	}
-	r = &regexpRule{re}
-	compiled().Add(expr, r)
+	r, ok := compiled().Get(expr)
+	if !ok {
+		var err error
+		if r, err = compile(expr); err != nil {
+			p.fail(n.at(), "%w", err)
+			return nil
+		}
+		if r.memory <= maxCachedMemory {
+			compiled().Add(expr, r)
+		}
+	}
+	if p.scope.patternMemory += r.memory; p.scope.patternMemory > MaxPatternMemory {
+		p.fail(n.at(), "the scope's patterns compile to more than %d MiB: use max_length in place of long repeats", MaxPatternMemory>>20)
+	}
 	return r
 }
 
-func compile(expr string) (*regexp.Regexp, error) {
+func compile(expr string) (*regexpRule, error) {
 	if len(expr) > maxPatternLength {
 		return nil, errLongPattern
 	}
@@ -49,16 +66,33 @@ func compile(expr string) (*regexp.Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	if program, err := syntax.Compile(tree.Simplify()); err != nil || len(program.Inst) > maxProgram {
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil || len(program.Inst) > maxProgram {
 		return nil, errLongPattern
 	}
 	re, err := regexp.Compile(expr)
-	if err == nil {
-		// The longest match is the whole string if any match is. Unlike anchors
-		// put around the expression, nothing in it can undo that.
-		re.Longest()
+	if err != nil {
+		return nil, err
 	}
-	return re, err
+	// The longest match is the whole string if any match is. Unlike anchors
+	// put around the expression, nothing in it can undo that.
+	re.Longest()
+	return &regexpRule{re, memoryOf(program)}, nil
+}
+
+// memoryOf counts each step and its character class. Repeated steps share a
+// class, except in an anchored program, where regexp may copy it for each.
+func memoryOf(program *syntax.Prog) (size int) {
+	anchored := program.StartCond()&syntax.EmptyBeginText != 0
+	counted := map[*rune]bool{}
+	for _, step := range program.Inst {
+		size += 64
+		if len(step.Rune) > 0 && (anchored || !counted[&step.Rune[0]]) {
+			counted[&step.Rune[0]] = true
+			size += 12 * len(step.Rune)
+		}
+	}
+	return size
 }
 
 func (r *regexpRule) possible() bool { return true }

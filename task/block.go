@@ -44,12 +44,24 @@ func (e envelope) task() (*Task, error) {
 		if err == nil {
 			err = read(&t.Blocks[i], members)
 		}
+		if err == nil && t.patternMemory() > scope.MaxPatternMemory {
+			err = fmt.Errorf("the token's patterns compile to more than %d MiB", scope.MaxPatternMemory>>20)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("block %d: %w", i+1, err)
 		}
 		t.Blocks[i].Key = hex.EncodeToString(digest[:blockKeySize])
 	}
 	return t, nil
+}
+
+func (t *Task) patternMemory() (size int) {
+	for _, b := range t.Blocks {
+		if b.Scope != nil {
+			size += b.Scope.PatternMemory()
+		}
+	}
+	return size
 }
 
 func (t *Task) readFirst(b *Block, members rawjson.Object) error {

@@ -8,8 +8,12 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// memoSize bounds the text of the tokens that a Verifier remembers: a few thousand ordinary ones.
-const memoSize = 4 << 20
+const (
+	// memoSize bounds the memory of the tasks that a Verifier remembers: a few thousand ordinary ones.
+	memoSize = 64 << 20
+	// bytesPerCharacter is about what a task takes for each character of its token, patterns aside.
+	bytesPerCharacter = 16
+)
 
 type memoKey struct {
 	body [sha256.Size]byte

@@ -90,7 +90,7 @@ func (v *Verifier) authenticate(p presentation, r Request) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.memo.add(id, memoEntry{t, key, len(p.body)})
+	v.memo.add(id, memoEntry{t, key, bytesPerCharacter*len(p.body) + t.patternMemory()})
 	return t, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -54,7 +55,7 @@ func TestRetiredKeyBitesThroughTheMemo(t *testing.T) {
 
 func TestMemoIsBounded(t *testing.T) {
 	root := must(Mint(testKeys, grant()))
-	v := &Verifier{testKeys, newMemo(4 * len(root))}
+	v := &Verifier{testKeys, newMemo(4 * bytesPerCharacter * len(root))}
 	for i := range 20 {
 		if _, _, err := v.Verify(withBlocks(root, fmt.Sprintf(`{"agent":"a%d"}`, i)), request, now); err != nil {
 			t.Fatal(err)
@@ -63,6 +64,22 @@ func TestMemoIsBounded(t *testing.T) {
 	if n := v.memo.entries.Len(); n != 3 {
 		t.Errorf("the memo holds %d tokens, and has room for 3", n)
 	}
+}
+
+func TestPatternsCannotFillMemory(t *testing.T) {
+	root := must(Mint(testKeys, grant()))
+	block := func(patterns int) string {
+		rules := strings.Repeat(`{"pattern":"^\\pL{900}$"},`, patterns)
+		return `{"scope":{"tools":{},"args":{"a":{"any_of":[` + rules + `{"any":true}]}}}}`
+	}
+	v := &Verifier{testKeys, newMemo(1 << 20)}
+	if _, _, err := v.Verify(withBlocks(root, block(1)), request, now); err != nil || v.memo.entries.Len() > 0 {
+		t.Errorf("a short token with a huge pattern must verify, and not fit the memo: %v", err)
+	}
+	_, err := verify(withBlocks(root, block(1000)))
+	wantInvalid(t, err, "the scope's patterns compile to more than")
+	_, err = verify(withBlocks(root, slices.Repeat([]string{block(1)}, 60)...))
+	wantInvalid(t, err, "the token's patterns compile to more than")
 }
 
 var blockTexts = []string{`{}`, `{"agent":"a"}`, `{"agent":"b","scope":{"tools":{}}}`, `{"expires":1798891320}`, `{"scope":{"allow":["READ"],"deny":["x*"]}}`}

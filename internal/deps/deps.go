@@ -30,7 +30,6 @@ import (
 	_ "golang.org/x/sys/unix"
 	_ "golang.org/x/text/encoding/unicode"
 	_ "gopkg.in/macaroon.v2"
-	_ "modernc.org/sqlite"
 	_ "mvdan.cc/sh/v3/syntax"
 	_ "mvdan.cc/xurls/v2"
 	_ "pgregory.net/rapid"
