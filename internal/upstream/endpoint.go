@@ -91,18 +91,3 @@ func (e *endpoint) do(ctx context.Context, method string, header http.Header, bo
 		excerpt(response)
 	}
 }
-
-// excerpt reads the start of a body that holds no result, and closes it. A short body then leaves its connection reusable.
-func excerpt(response *http.Response) []byte {
-	defer response.Body.Close()
-	if isEventStream(response) {
-		return nil
-	}
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
-	return body
-}
-
-func isEventStream(response *http.Response) bool {
-	kind, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";")
-	return strings.EqualFold(strings.TrimSpace(kind), "text/event-stream")
-}

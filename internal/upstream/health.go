@@ -144,15 +144,24 @@ func (p *Pool) probe() {
 		if !p.troubled.Load() {
 			continue
 		}
-		l, err := p.Conn(&Client{}).connect(Auth{})
-		if err == nil {
-			p.end(l, errIdle)
-		}
 		// A probe has no person's credential, so being turned away for that shows a working server.
-		if err == nil || p.callersFault(err) {
+		if err := p.tryServer(); err == nil || p.callersFault(err) {
 			p.worked()
 		}
 	}
+}
+
+func (p *Pool) tryServer() error {
+	c := p.Conn(&Client{})
+	if p.config.Shared && p.endpoint == nil {
+		// A shared server may be so because it cannot run twice.
+		return c.use(p.ctx, Auth{}, func(*link) error { return nil })
+	}
+	l, err := c.connect(Auth{})
+	if err == nil {
+		p.end(l, errIdle)
+	}
+	return err
 }
 
 func (p *Pool) stillDown() bool {

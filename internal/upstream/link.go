@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -150,6 +151,11 @@ func (l *link) send(ctx context.Context, m *wire.Message, auth Auth) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, l.pool.startLimit(), ErrTimeout)
 	defer cancel()
 	return l.transport.send(ctx, m, auth)
+}
+
+// interrupted tells a failure that any request would have met from the server's refusal of this one.
+func (l *link) interrupted(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || l.ctx.Err() != nil || outage(err) || errors.Is(err, errNotRun) || errors.Is(err, ErrCredential))
 }
 
 func (l *link) abortAll() {

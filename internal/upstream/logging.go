@@ -74,7 +74,10 @@ func (c *Conn) lowerLevel(ctx context.Context, l *link, wanted level, auth Auth)
 		return nil
 	}
 	m := &wire.Message{Method: methodSetLevel, Params: rawjson.Object{{Name: "level", Value: wanted.json()}}}
-	if _, err := c.send(ctx, l, &Request{Message: m, Auth: auth}); err != nil {
+	brief, cancel := context.WithTimeout(ctx, c.pool.startLimit())
+	defer cancel()
+	// The call that this is done for must not fail for want of logs.
+	if _, err := c.send(brief, l, &Request{Message: m, Auth: auth}); l.interrupted(ctx, err) {
 		return err
 	}
 	l.level.Store(int32(wanted))

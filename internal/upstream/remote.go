@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -12,12 +11,8 @@ import (
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
-const (
-	// goodbyeLimit bounds the request that ends a session.
-	goodbyeLimit = 2 * time.Second
-	// maxPresize is how much memory a Content-Length can claim before any byte has come.
-	maxPresize = 16 << 20
-)
+// goodbyeLimit bounds the request that ends a session.
+const goodbyeLimit = 2 * time.Second
 
 // A remote is the Streamable HTTP transport.
 type remote struct{ *link }
@@ -68,26 +63,6 @@ func (r *remote) request(x *exchange, m *wire.Message) error {
 	}
 	r.receive(body, x)
 	return errNoAnswer // which an answer overrides
-}
-
-func readBody(response *http.Response, limit int) ([]byte, error) {
-	var body []byte
-	var err error
-	switch size := response.ContentLength; {
-	case size > int64(limit):
-	case size >= 0 && size <= maxPresize:
-		body = make([]byte, size)
-		_, err = io.ReadFull(response.Body, body)
-	default:
-		body, err = io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
-	}
-	if response.ContentLength > int64(limit) || len(body) > limit {
-		return nil, fmt.Errorf("the server's %w", &wire.TooLargeError{Limit: limit})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the server's reply was cut off: %w", err)
-	}
-	return body, nil
 }
 
 // refused handles a status that is no success. A JSON-RPC error in the body is the request's answer.

@@ -268,3 +268,18 @@ func TestCloseLetsCallsFinish(t *testing.T) {
 	work.Wait()
 	equal(t, "goodbyes", s.count("DELETE"), 1)
 }
+
+func TestRefusedReplayDoesNotFailTheCall(t *testing.T) {
+	s := newMock(t, legacy, func(w http.ResponseWriter, r *http.Request, m *wire.Message) {
+		if m.Method != "tools/call" && r.Header.Get(wire.HeaderSession) != "1" {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		fmt.Fprint(w, response(m, `{}`))
+	})
+	c := newPool(t, s.config).caller(t, "a", legacy, `{}`)
+	c.ask(methodSetLevel, `{"level":"info"}`)
+	c.follow("test://a")
+	s.sessions.Add(1)
+	has(t, c.call("a"), `"result"`)
+}

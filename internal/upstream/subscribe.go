@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -60,10 +59,11 @@ func (f *follower) subscribeAll(ctx context.Context) (rawjson.Object, error) {
 	}
 	for uri := range f.resources {
 		reply, err := f.subscribe(ctx, uri, &Request{Message: resourceRequest(methodSubscribe, uri), Auth: f.auth})
-		if err != nil && statusOf(err) != http.StatusForbidden {
+		if l.interrupted(ctx, err) {
 			return nil, err
 		}
 		if err != nil || reply.Error != nil {
+			l.pool.log.Warn("the server refused a subscription to a resource")
 			delete(f.resources, uri)
 		}
 	}

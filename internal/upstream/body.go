@@ -1,0 +1,66 @@
+package upstream
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/ambit-gate/ambit/internal/wire"
+)
+
+const (
+	// maxPresize is how much memory a Content-Length can claim before any byte has come.
+	maxPresize = 16 << 20
+	maxScratch = 1 << 20
+)
+
+var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// readBody reads a whole response into a buffer of its size.
+func readBody(response *http.Response, limit int) (body []byte, err error) {
+	switch size := response.ContentLength; {
+	case size > int64(limit):
+	case size >= 0 && size <= maxPresize:
+		body = make([]byte, size)
+		_, err = io.ReadFull(response.Body, body)
+	default:
+		body, err = readUnsized(io.LimitReader(response.Body, int64(limit)+1))
+	}
+	if response.ContentLength > int64(limit) || len(body) > limit {
+		return nil, fmt.Errorf("the server's %w", &wire.TooLargeError{Limit: limit})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the server's reply was cut off: %w", err)
+	}
+	return body, nil
+}
+
+// readUnsized grows a buffer that is used again, so that a usual body costs one allocation.
+func readUnsized(r io.Reader) ([]byte, error) {
+	buffer := scratch.Get().(*bytes.Buffer)
+	buffer.Reset()
+	_, err := buffer.ReadFrom(r)
+	if buffer.Cap() > maxScratch {
+		return buffer.Bytes(), err
+	}
+	defer scratch.Put(buffer)
+	return bytes.Clone(buffer.Bytes()), err
+}
+
+// excerpt reads the start of a body that holds no result, and closes it. A short body then leaves its connection reusable.
+func excerpt(response *http.Response) []byte {
+	defer response.Body.Close()
+	if isEventStream(response) {
+		return nil
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
+	return body
+}
+
+func isEventStream(response *http.Response) bool {
+	kind, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";")
+	return strings.EqualFold(strings.TrimSpace(kind), "text/event-stream")
+}
