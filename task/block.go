@@ -127,7 +127,7 @@ func (b *Block) readLimit(m rawjson.Member) (err error) {
 		if m.Value.Kind() != '{' {
 			return errors.New("must be an object")
 		}
-		b.Scope, err = scope.Parse(m.Value)
+		b.Scope, err = scope.FromObject(m.Object())
 	case "expires":
 		b.Expires, err = readTime(m.Value)
 	case "proof":

@@ -10,6 +10,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"pgregory.net/rapid"
+
+	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/ambit-gate/ambit/scope"
 )
 
 // A testRing's current key is any of its keys.
@@ -180,7 +183,9 @@ func FuzzBlock(f *testing.F) {
 	})
 }
 
-func BenchmarkVerify(b *testing.B) {
+func BenchmarkVerifyAndJudge(b *testing.B) {
+	r := Request{"tools/call", "send_money", []byte(`{"to":"dana","amount":25}`)}
+	call := &scope.Call{Name: r.Name, Action: "send", Category: "SEND", Args: must(rawjson.Parse(r.Arguments))}
 	g := grant()
 	g.Scope = parseScope(`{"allow":["READ"],"tools":{"send_money":{"args":{"to":{"one_of":["dana","lee"]},"amount":{"max":100}}}}}`)
 	token := withBlocks(must(Mint(testKeys, g)),
@@ -193,14 +198,20 @@ func BenchmarkVerify(b *testing.B) {
 	}{
 		{"four blocks, no memo", token, 0},
 		{"memoized", token, memoSize},
-		{"signed call, memoized", must(Sign(token, request, now)), memoSize},
+		{"signed call, memoized", must(Sign(token, r, now)), memoSize},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			v := &Verifier{testKeys, newMemo(c.memo)}
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, _, err := v.Verify(c.presented, request, now); err != nil {
+				task, _, err := v.Verify(c.presented, r, now)
+				if err != nil {
 					b.Fatal(err)
+				}
+				for _, block := range task.Blocks[:3] {
+					if verdict, err := block.Scope.Check(call, nil); err != nil || verdict.Refusal != nil {
+						b.Fatal(verdict.Refusal, err)
+					}
 				}
 			}
 		})
