@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+// shippedTimeout is only a backstop: the shipped policy's time is linear in its input.
+const shippedTimeout = time.Minute
+
+type embedded struct {
+	vocabulary *Vocabulary
+	shipped    *program
+	verdicts   memo[[]*Verdict]
+	rules      *rules // nil if the operator has none
+}
+
+// NewEmbedded returns an engine that runs the shipped policy in this process.
+// Modules are the operator's Rego files, by name. They are compiled apart from
+// the shipped policy, so that all they can do is deny.
+func NewEmbedded(v *Vocabulary, modules map[string]string) (Engine, error) {
+	shipped, err := compileShipped()
+	if err != nil {
+		return nil, fmt.Errorf("the shipped policy: %w", err)
+	}
+	e := &embedded{vocabulary: v, shipped: shipped}
+	if len(modules) > 0 {
+		if e.rules, err = loadRules(v, modules); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+var compileShipped = sync.OnceValues(func() (*program, error) {
+	capabilities := ast.CapabilitiesForThisVersion()
+	module, err := ast.ParseModuleWithOpts("ambit.rego", shipped, ast.ParserOptions{Capabilities: capabilities})
+	if err != nil {
+		return nil, err
+	}
+	compiler := ast.NewCompiler().WithCapabilities(capabilities)
+	if compiler.Compile(map[string]*ast.Module{"ambit.rego": module}); compiler.Failed() {
+		return nil, compiler.Errors
+	}
+	return newProgram(compiler, shippedTimeout), nil
+})
+
+func (e *embedded) Judge(ctx context.Context, facts *Facts, item Item, args rawjson.Object) (Verdict, error) {
+	shared, err := e.shippedVerdicts(ctx, facts, []Item{item})
+	if err != nil {
+		return Verdict{}, err
+	}
+	verdict := *shared[0]
+	if e.rules != nil && verdict.Ceiling {
+		if verdict.Denials, err = e.rules.judge(ctx, facts, item, args); err != nil {
+			return Verdict{}, err
+		}
+	}
+	return verdict, nil
+}
+
+func (e *embedded) Preview(ctx context.Context, facts *Facts, items []Item) ([]Verdict, error) {
+	shared, err := e.shippedVerdicts(ctx, facts, items)
+	if err != nil {
+		return nil, err
+	}
+	verdicts := copyVerdicts(shared)
+	if e.rules != nil {
+		if err := e.rules.preview(ctx, facts, items, verdicts); err != nil {
+			return nil, err
+		}
+	}
+	return verdicts, nil
+}
+
+func (e *embedded) shippedVerdicts(ctx context.Context, facts *Facts, items []Item) ([]*Verdict, error) {
+	key := shippedKey(facts, items)
+	if verdicts, ok := e.verdicts.get(key); ok {
+		return verdicts, nil
+	}
+	input, err := shippedInput(e.vocabulary, facts, items)
+	if err != nil {
+		return nil, err
+	}
+	rule := ast.Ref{ast.DefaultRootDocument, ast.StringTerm("ambit"), ast.StringTerm("gate"), ast.StringTerm("verdicts")}
+	answer, err := evaluate(ctx, e.shipped.query(ctx, valueQuery(rule), input))
+	if err != nil {
+		return nil, err
+	}
+	verdicts, err := readVerdicts(answer, len(items))
+	if err != nil {
+		return nil, err
+	}
+	e.verdicts.put(key, verdicts, verdictsSize(verdicts))
+	return verdicts, nil
+}
+
+// shippedKey covers everything that [shippedInput] reads.
+func shippedKey(facts *Facts, items []Item) digest {
+	key := newMemoKey()
+	key.count(len(facts.Roles))
+	for _, role := range facts.Roles {
+		key.text(role.Name)
+		key.grants(role.Allow)
+		key.grants(role.Except)
+	}
+	key.count(len(facts.Chain))
+	for _, hop := range facts.Chain {
+		key.text(hop.Agent)
+		key.flag(hop.Capability != nil)
+		if c := hop.Capability; c != nil {
+			for _, list := range [...][]string{c.Tools, c.Resources, c.Prompts, c.Categories, c.Actions} {
+				key.list(list)
+			}
+			key.text(c.MaxRisk)
+		}
+	}
+	key.items(items)
+	return key.sum()
+}
+
+// verdictsSize estimates the bytes that a memoized list keeps alive.
+func verdictsSize(verdicts []*Verdict) int {
+	size := 8 * cap(verdicts)
+	counted := map[*Verdict]bool{}
+	for _, verdict := range verdicts {
+		if counted[verdict] {
+			continue
+		}
+		counted[verdict] = true
+		size += 80
+		for _, role := range verdict.GrantedBy {
+			size += 16 + len(role)
+		}
+		for _, lack := range verdict.Lacking {
+			size += 32 + len(lack.Agent)
+		}
+	}
+	return size
+}

@@ -1,0 +1,193 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+// rulesTimeout bounds one evaluation of the operator's rules.
+const rulesTimeout = 2 * time.Second
+
+// rules are the operator's deny rules, compiled.
+type rules struct {
+	vocabulary *Vocabulary
+	program    *program
+	denies     []*denyRule
+	reads      *reads
+	pure       bool // the same input always gets the same answer
+	calls      memo[[]Denial]
+	lists      memo[map[int][]Denial] // by index of item
+}
+
+func (r *rules) judge(ctx context.Context, facts *Facts, item Item, args rawjson.Object) ([]Denial, error) {
+	args = r.reads.pick(args)
+	key := callerKey(facts, r.reads)
+	key.items([]Item{item})
+	for _, arg := range args {
+		key.text(arg.Name)
+		key.raw(arg.Value)
+	}
+	sum := key.sum()
+	if denials, ok := r.calls.get(sum); ok {
+		return denials, nil
+	}
+	caller, err := callerFields(facts, r.reads)
+	if err != nil {
+		return nil, err
+	}
+	denials, err := r.judgeAfresh(ctx, caller, item, args)
+	if err == nil && r.pure {
+		r.calls.put(sum, denials, denialsSize(denials))
+	}
+	return denials, err
+}
+
+func (r *rules) judgeAfresh(ctx context.Context, caller [][2]*ast.Term, item Item, args rawjson.Object) ([]Denial, error) {
+	arguments, err := r.reads.convert(args, readOtherwise)
+	if err != nil {
+		// The doubtful argument may matter only to the rules about some other tool.
+		read := r.readsOf(ctx, callInput(r.vocabulary, caller, item, ast.NewObject()))
+		if arguments, err = read.convert(read.pick(args), notRead); err != nil {
+			return unreadable(err), nil
+		}
+	}
+	input := callInput(r.vocabulary, caller, item, arguments)
+	var all []Denial
+	for _, deny := range r.denies {
+		denials, err := deny.denials(ctx, r.program, input)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, denials...)
+	}
+	return all, nil
+}
+
+// preview adds to the verdicts the denials that no arguments could avoid.
+func (r *rules) preview(ctx context.Context, facts *Facts, items []Item, verdicts []Verdict) error {
+	key := callerKey(facts, r.reads)
+	key.items(items)
+	for i := range verdicts {
+		key.flag(verdicts[i].Ceiling)
+	}
+	sum := key.sum()
+	denied, ok := r.lists.get(sum)
+	if !ok {
+		caller, err := callerFields(facts, r.reads)
+		if err != nil {
+			return err
+		}
+		denied = map[int][]Denial{}
+		size := 0
+		for i, item := range items {
+			if !verdicts[i].Ceiling {
+				continue
+			}
+			denials, err := r.certainDenials(ctx, callInput(r.vocabulary, caller, item, ast.NewObject()))
+			if err != nil {
+				return err
+			}
+			if denials != nil {
+				denied[i] = denials
+				size += denialsSize(denials)
+			}
+		}
+		if r.pure {
+			r.lists.put(sum, denied, size)
+		}
+	}
+	for i, denials := range denied {
+		verdicts[i].Denials = denials
+	}
+	return nil
+}
+
+// certainDenials is given a call with no arguments. If that passes then some
+// arguments do, which spares most items the cost of partial evaluation.
+func (r *rules) certainDenials(ctx context.Context, input ast.Object) ([]Denial, error) {
+	var all []Denial
+	for _, deny := range r.denies {
+		denials, err := deny.denials(ctx, r.program, input)
+		failed := err != nil
+		if interrupted(ctx, err) {
+			return nil, err
+		} else if failed {
+			// A rule that fails for one item takes only that item off the list.
+			denials = []Denial{{Message: err.Error()}}
+		}
+		certain := true
+		if len(denials) > 0 && r.reads.field("arguments") {
+			conditions, _, err := r.residue(ctx, deny, input)
+			if interrupted(ctx, err) {
+				return nil, err
+			}
+			certain = failed && err != nil || slices.ContainsFunc(conditions, func(c ast.Body) bool { return len(c) == 0 })
+		}
+		if certain {
+			all = append(all, denials...)
+		}
+	}
+	return all, nil
+}
+
+func interrupted(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || errors.Is(err, errTimeout))
+}
+
+var (
+	argumentsRef = ast.InputRootRef.Append(ast.StringTerm("arguments"))
+	// supportRoot is where partial evaluation puts the rules that it could not inline.
+	supportRoot = ast.DefaultRootRef.Append(ast.StringTerm("ambit residue"))
+)
+
+// residue evaluates all that does not depend on the arguments. The rule denies
+// when one of the conditions holds.
+func (r *rules) residue(ctx context.Context, deny *denyRule, input ast.Object) (conditions []ast.Body, support []*ast.Module, err error) {
+	namespace, _ := textOf(supportRoot[1])
+	query := r.program.query(ctx, deny.holds, input).
+		WithUnknowns([]*ast.Term{ast.NewTerm(argumentsRef)}).
+		WithPartialNamespace(namespace).
+		WithNondeterministicBuiltins(true)
+	err = guard(ctx, func() (err error) {
+		conditions, support, err = query.PartialRun(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return conditions, support, nil
+}
+
+// readsOf narrows r.reads to the arguments that matter for one caller and item, where it can.
+func (r *rules) readsOf(ctx context.Context, input ast.Object) *reads {
+	read := newReads()
+	for _, deny := range r.denies {
+		conditions, support, err := r.residue(ctx, deny, input)
+		if err != nil {
+			return r.reads
+		}
+		for _, condition := range conditions {
+			read.scan(condition)
+		}
+		for _, module := range support {
+			read.scanModule(module)
+		}
+	}
+	if read.callsRules {
+		return r.reads
+	}
+	return read
+}
+
+func denialsSize(denials []Denial) (size int) {
+	for _, denial := range denials {
+		size += 64 + len(denial.Message) + len(denial.Position)
+	}
+	return size
+}
