@@ -59,6 +59,13 @@ func TestReadRefuses(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"":                             "a.yaml: the file is empty",
+		"deny: [a,\u00a0b]":            "a.yaml:1: a name or value has the invisible character U+00A0",
+		"a:\n\u00a0\u00a0b: 1":         "a.yaml:2: a name or value has the invisible",
+		"a:\u00a01\nb: 2":              "line 1 has a no-break space",
+		"deny: {a:\u00a01}":            "a no-break space follows",
+		"deny: [“delete_*”]":           "curly quotes",
+		"```yaml\na: 1\n```":           "Markdown fence",
+		"// note\n{\"a\":1}":           "a comment starts with #",
 		"# only this\n":                "a.yaml: the file is empty",
 		"deny: [a]\nx: 1\ndeny: []":    `a.yaml:3: the key "deny" is repeated; it is also on line 1`,
 		"1: a\n'1': b":                 "a.yaml:2: the key",

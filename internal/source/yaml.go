@@ -3,9 +3,7 @@ package source
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
@@ -50,35 +48,6 @@ func parseYAML(data []byte) (*node, error) {
 	return root, nil
 }
 
-// explainSyntax rewords the parser's error. It never quotes the line, which may
-// hold a secret.
-func explainSyntax(err error, data []byte) error {
-	load, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		return err
-	}
-	if load.Mark.Line == 0 { // a forbidden character, known by its offset alone
-		return errorAt(1+bytes.Count(data[:min(load.Mark.Index, len(data))], []byte("\n")), "%s", load.Message)
-	}
-	lines := bytes.Split(data, []byte("\n"))
-	at := min(load.Mark.Line, len(lines))
-	message := load.Message
-	if start := load.ContextMark.Line; start != 0 && start != at {
-		message += fmt.Sprintf(" (%s that starts on line %d)", load.ContextMsg, start)
-	}
-	switch line := lines[at-1]; {
-	case strings.Contains(load.ContextMsg, "alias") || strings.Contains(message, "unknown anchor"):
-		message = `an unquoted * starts an alias, and no anchor has this name; quote a pattern, as in "*"`
-	case bytes.Contains(line, []byte("${")) && strings.Contains(load.ContextMsg, "flow"):
-		message += `; inside [ ] or { }, quote a value that holds a variable, as in "${NAME}"`
-	case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
-		message += "; indent with spaces, not tabs"
-	case strings.Contains(message, "escape") || strings.Contains(message, "hexadecimal"):
-		message += "; put text that holds a backslash in single quotes"
-	}
-	return errorAt(at, "%s", message)
-}
-
 // yamlReader builds the tree of a YAML document. It gives scalars their types
 // itself, since YAML's own rules turn 0123 into 83 and round long numbers.
 type yamlReader struct {
@@ -97,7 +66,7 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (*node, error) {
 	}
 	switch y.Kind {
 	case yaml.ScalarNode:
-		return scalar(y), nil
+		return scalar(y), checkUnquoted(y)
 	case yaml.AliasNode:
 		if r.aliasLine == 0 {
 			r.aliasLine = y.Line
