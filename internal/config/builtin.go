@@ -7,11 +7,11 @@ const BuiltIn = "built-in"
 
 // builtinTools declares the tools that coding agents bring with them. An entry
 // of the same name under the config's own "tools" replaces one.
-func builtinTools() map[string]Declared {
-	tools := map[string]Declared{}
+func builtinTools() map[string]*Declared {
+	tools := map[string]*Declared{}
 	declare := func(action, target, risk string, names ...string) {
 		for _, name := range names {
-			tools[name] = Declared{Declaration: policy.Declaration{Action: action, Target: target, Risk: risk}, Position: BuiltIn}
+			tools[name] = &Declared{Declaration: policy.Declaration{Action: action, Target: target, Risk: risk}, Position: BuiltIn}
 		}
 	}
 	declare("view", "file", "low", "Read", "Grep")

@@ -1,11 +1,12 @@
 // Package config reads ambit.yaml and the files that it names.
 //
 // [Load] returns a whole, checked [Config], or every fault with its file and
-// line. [Watch] loads it again whenever one of those files changes.
+// line. When [Config.Stale] says that a file has changed, call [Reload].
 package config
 
 import (
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,7 +42,7 @@ type Config struct {
 	Suppliers  Suppliers           `json:"suppliers"`
 
 	// Upstreams are in the order of the file.
-	Upstreams []Upstream `json:"-"`
+	Upstreams []*Upstream `json:"-"`
 	// Tools are judged but not proxied. They include coding agents' built-in tools.
 	Tools Declarations `json:"-"`
 	// Actions adds categories and actions. Vocabulary holds them with the built-in ones.
@@ -63,6 +64,8 @@ type Config struct {
 
 	file   *source.File
 	inputs inputs
+	// watched is what Stale compares with: inputs, or those of the last failed reload.
+	watched *atomic.Pointer[inputs]
 }
 
 // A Role is a part of a person's ceiling.
@@ -102,16 +105,29 @@ type Upstream struct {
 	DeniedWhen *regexp.Regexp
 }
 
+// Table returns the declarations of one kind.
+func (u *Upstream) Table(kind policy.Kind) *pattern.Table[*Declared] {
+	switch kind {
+	case policy.Tool, "":
+		return u.Tools.Table
+	case policy.Resource:
+		return u.Resources.Table
+	case policy.Prompt:
+		return u.Prompts.Table
+	}
+	return nil
+}
+
 // Declarations is a table of declarations, and the names and patterns it was built from.
 type Declarations struct {
-	*pattern.Table[Declared]
-	Entries map[string]Declared
+	*pattern.Table[*Declared]
+	Entries map[string]*Declared
 }
 
 // Declared is the declaration of a tool, resource or prompt.
 type Declared struct {
 	policy.Declaration
-	// Pin is the digest that an upstream's tool must keep, or "".
+	// Pin is the digest that an upstream's tool or prompt must keep, or "".
 	Pin string `json:"pin"`
 	// Position is "ambit.yaml:12", or [BuiltIn].
 	Position string `json:"-"`

@@ -62,12 +62,12 @@ func (l *loader) declarations() {
 	l.Tools = l.table("/tools", tools)
 }
 
-func (l *loader) upstream(name string, entry UpstreamEntry) Upstream {
+func (l *loader) upstream(name string, entry UpstreamEntry) *Upstream {
 	p := jsontext.Pointer("/upstreams").AppendToken(name)
 	if strings.TrimSpace(name) == "" {
 		l.fail(p, "an upstream needs a name")
 	}
-	u := Upstream{Config: entry.Config, Prefix: entry.Prefix}
+	u := &Upstream{Config: entry.Config, Prefix: entry.Prefix}
 	u.Name, u.Dir = name, filepath.Dir(l.Path)
 	for i, word := range u.Command {
 		u.Command[i] = l.withHome(p+"/command", word)
@@ -98,17 +98,17 @@ func (l *loader) upstream(name string, entry UpstreamEntry) Upstream {
 
 // declare checks and completes the entries of one kind, of the upstream at
 // owner or of the config itself, and adds them to what is offered.
-func (l *loader) declare(owner jsontext.Pointer, kind, prefix string, entries map[string]Declared) {
+func (l *loader) declare(owner jsontext.Pointer, kind, prefix string, entries map[string]*Declared) {
 	offered, table := l.offered[kind], owner.AppendToken(kind)
 	for _, name := range l.file.Keys(table) {
 		d, p := entries[name], table.AppendToken(name)
 		d.Action, d.Risk, d.Position = l.spelled(d.Action), strings.ToLower(d.Risk), l.Position(p)
-		entries[name], l.targets[d.Target] = d, true
+		l.targets[d.Target] = true
 		l.add(p, l.Vocabulary.CheckDeclaration(d.Declaration))
 		switch {
 		case d.Pin == "" && l.file.Sub(p+"/pin") == nil:
-		case owner == "" || kind != "tools" || !pattern.IsLiteral(name):
-			l.fail(p+"/pin", "a pin belongs to one tool of an upstream, under its exact name")
+		case owner == "" || kind == "resources" || !pattern.IsLiteral(name):
+			l.fail(p+"/pin", "a pin belongs to one tool or prompt of an upstream, under its exact name")
 		case !strings.HasPrefix(d.Pin, "sha256:"):
 			l.fail(p+"/pin", `a pin starts with "sha256:"`)
 		}
@@ -127,7 +127,7 @@ func (l *loader) declare(owner jsontext.Pointer, kind, prefix string, entries ma
 	}
 }
 
-func (l *loader) table(p jsontext.Pointer, entries map[string]Declared) Declarations {
+func (l *loader) table(p jsontext.Pointer, entries map[string]*Declared) Declarations {
 	table, err := pattern.NewTable(entries)
 	if tie, ok := errors.AsType[*pattern.TieError](err); ok {
 		p = p.AppendToken(tie.B)

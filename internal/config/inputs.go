@@ -10,9 +10,14 @@ import (
 	"github.com/ambit-gate/ambit/internal/source"
 )
 
-// clockTick is the coarsest step of file times. A file changed more recently
-// than that may change again and keep its time.
-const clockTick = 2 * time.Second
+const (
+	// clockTick is the coarsest step of file times. A file that was read within
+	// one tick of a change may have changed again and kept its time.
+	clockTick = 2 * time.Second
+	// A copy can keep both size and time, so a small file is read again this often.
+	rereadAfter = 200 * time.Millisecond
+	smallFile   = 256 << 10
+)
 
 // An input is a file as it was when it was read.
 type input struct {
@@ -20,34 +25,33 @@ type input struct {
 	data []byte
 	info os.FileInfo // nil if it could not be opened
 	err  error
+	read time.Time
 }
 
 func readInput(path string) input {
+	in := input{path: path, read: time.Now()}
 	f, err := os.Open(path)
-	if err != nil {
-		return input{path: path, err: err}
+	if in.err = err; err != nil {
+		return in
 	}
 	defer f.Close()
-	in := input{path: path}
 	if in.info, in.err = f.Stat(); in.err == nil {
 		in.data, in.err = io.ReadAll(io.LimitReader(f, source.MaxSize+1))
 	}
 	return in
 }
 
-// touched reports whether the file's size, time or identity allow that it changed.
-func (in input) touched() bool {
-	now, err := os.Stat(in.path)
-	return err != nil || in.info == nil || !os.SameFile(now, in.info) || now.Size() != in.info.Size() ||
-		!now.ModTime().Equal(in.info.ModTime()) || time.Since(now.ModTime()) < clockTick
-}
-
-// reread returns the file as it is now. A pipe can be read only once.
-func (in input) reread() input {
+// suspect reports whether the file may have changed, without reading it.
+func (in input) suspect() bool {
 	if in.info != nil && !in.info.Mode().IsRegular() && !in.info.IsDir() {
-		return in
+		return false // a pipe can be read only once
 	}
-	return readInput(in.path)
+	if in.err != nil || len(in.data) < smallFile && time.Since(in.read) > rereadAfter {
+		return true
+	}
+	now, err := os.Stat(in.path)
+	return err != nil || !os.SameFile(now, in.info) || now.Size() != in.info.Size() ||
+		!now.ModTime().Equal(in.info.ModTime()) || in.read.Sub(now.ModTime()).Abs() < clockTick
 }
 
 func (in input) equal(other input) bool {
@@ -59,14 +63,14 @@ type inputs []input
 
 func (ins inputs) equal(others inputs) bool { return slices.EqualFunc(ins, others, input.equal) }
 
-// reread returns the files as they are now. It trusts times and sizes only for
-// a large file, since a copy can preserve both.
+func (ins inputs) suspect() bool { return slices.ContainsFunc(ins, input.suspect) }
+
+// reread returns the files as they are now.
 func (ins inputs) reread() inputs {
-	const large = 256 << 10
 	now := slices.Clone(ins)
 	for i, in := range ins {
-		if len(in.data) < large || in.touched() {
-			now[i] = in.reread()
+		if in.suspect() {
+			now[i] = readInput(in.path)
 		}
 	}
 	return now

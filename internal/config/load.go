@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -20,17 +21,17 @@ import (
 type Document struct {
 	Config
 	UpstreamEntries map[string]UpstreamEntry `json:"upstreams"`
-	ToolEntries     map[string]Declared      `json:"tools"`
+	ToolEntries     map[string]*Declared     `json:"tools"`
 }
 
 // UpstreamEntry is an [Upstream] as the file has it.
 type UpstreamEntry struct {
 	upstream.Config
-	Prefix     string              `json:"prefix"`
-	Tools      map[string]Declared `json:"tools"`
-	Resources  map[string]Declared `json:"resources"`
-	Prompts    map[string]Declared `json:"prompts"`
-	DeniedWhen string              `json:"denied_when"`
+	Prefix     string               `json:"prefix"`
+	Tools      map[string]*Declared `json:"tools"`
+	Resources  map[string]*Declared `json:"resources"`
+	Prompts    map[string]*Declared `json:"prompts"`
+	DeniedWhen string               `json:"denied_when"`
 }
 
 // A loader turns a Document into a Config, and collects every fault on the way.
@@ -73,8 +74,10 @@ func load(path string) (*Config, inputs, error) {
 	if err := asNamed.Locate(errors.Join(l.errs...)); err != nil {
 		return nil, l.inputs, l.conceal(err)
 	}
-	c := l.Config
-	return &c, l.inputs, nil
+	c, read := l.Config, l.inputs
+	c.watched = new(atomic.Pointer[inputs])
+	c.watched.Store(&read)
+	return &c, read, nil
 }
 
 func (l *loader) decode(path string) (err error) {

@@ -114,8 +114,8 @@ func TestLoad(t *testing.T) {
 		zeta, alpha := c.Upstreams[0], c.Upstreams[1]
 		equal(t, []string{zeta.Name, zeta.Dir, zeta.Env["DEBUG"]}, []string{"zeta", dir, "true"})
 		equal(t, zeta.Command, []string{filepath.Join(dir, "bin/server"), home + "/notes", "8080"})
-		read, _ := zeta.Tools.Lookup("read")
-		equal(t, read, Declared{policy.Declaration{Action: "view", Target: "file", Risk: "low"}, "sha256:00", "ambit.yaml:26"})
+		read, _ := zeta.Table(policy.Tool).Lookup("read")
+		equal(t, *read, Declared{policy.Declaration{Action: "view", Target: "file", Risk: "low"}, "sha256:00", "ambit.yaml:26"})
 		equal(t, alpha.Headers["Authorization"], "Bearer a: ${b}")
 		equal(t, alpha.DeniedWhen.MatchString("Forbidden"), true)
 		equal(t, []string{c.Tools.Entries["Read"].Risk, c.Tools.Entries["Bash"].Position}, []string{"high", BuiltIn})
@@ -190,7 +190,7 @@ func TestFaults(t *testing.T) {
 		"upstreams: {u: {command: [x], credential: {delegate: a}}}":  `no agent is named "a"`,
 		"upstreams:\n  u:\n    command: [x]\n    credential: foward": `:5: upstreams.u.credential: expected none`,
 		"tools:\n  t: {action: view, risk: low}":                     ":3: tools.t.target: target is required",
-		"tools: {t: {action: view, target: t, risk: low, pin: x}}":   "a pin belongs to one tool of an upstream",
+		"tools: {t: {action: view, target: t, risk: low, pin: x}}":   "a pin belongs to one tool or prompt",
 		"tools:\n  a*: " + view + "\n  '*a': " + view:                `"a*"`,
 		"actions: {PAY: [view]}":                                     "actions.PAY.0: action \"view\" is already in",
 		"policy: {files: [none.rego]}":                               "policy.files.0: open ",
