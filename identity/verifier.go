@@ -159,7 +159,7 @@ func (v *Verifier) Issuers() []string {
 func (v *Verifier) Scopes() []string {
 	var scopes []string
 	for _, p := range v.providers {
-		for _, scope := range p.Issuer.Scopes {
+		for _, scope := range p.Scopes {
 			if !slices.Contains(scopes, scope) {
 				scopes = append(scopes, scope)
 			}

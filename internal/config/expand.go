@@ -88,13 +88,10 @@ func onlyAlphanumeric(s, also string) bool {
 	return strings.Trim(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"+also) == ""
 }
 
-// conceal returns err with each variable's name in place of its value. A short
+// conceal returns the text of err with each variable's name in place of its value. A short
 // value is hidden only in the fault that is about it, since elsewhere it is more
 // likely a word of the message, and one of a character or two is no secret.
 func (e *expander) conceal(err error) error {
-	if e.used == nil {
-		return err
-	}
 	lines := strings.Split(err.Error(), "\n")
 	for _, v := range e.used {
 		escaped := strconv.Quote(v.value)

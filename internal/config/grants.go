@@ -90,6 +90,7 @@ func (l *loader) people() {
 		}
 	}
 	for principal, roles := range l.Principals {
+		l.checkIssuerName(principal)
 		for i, role := range roles {
 			if _, ok := l.Roles[role]; !ok {
 				l.fail(index(jsontext.Pointer("/principals").AppendToken(principal), i), "no role is named %q%s", role, l.suggest(role, maps.Keys(l.Roles)))
@@ -98,6 +99,25 @@ func (l *loader) people() {
 	}
 	if _, ok := l.Principals[l.User]; !ok && l.User != "" && l.Suppliers.Roles == nil {
 		l.fail("/user", "%q is not under principals, and so has no role%s", l.User, l.suggest(l.User, maps.Keys(l.Principals)))
+	}
+}
+
+// checkIssuerName refuses a name:sub that no token can have. A name with no
+// colon may be a local user's.
+func (l *loader) checkIssuerName(principal string) {
+	name, _, qualified := strings.Cut(principal, ":")
+	if !qualified {
+		return
+	}
+	var names []string
+	for _, issuer := range l.Issuers {
+		names = append(names, issuer.Name)
+	}
+	switch p, known := jsontext.Pointer("/principals").AppendToken(principal), slices.Contains(names, name); {
+	case len(names) > 1 && !known:
+		l.fail(p, "no issuer is named %q%s", name, source.Suggest(name, names))
+	case len(names) == 1 && known:
+		l.fail(p, "with one issuer a principal is the token's subject alone; remove %q", name+":")
 	}
 }
 

@@ -47,8 +47,8 @@ type loader struct {
 }
 
 // Load reads a config file, and the scopes and policy that it names. Its error
-// has one line for each fault, and never the value of a variable. For a missing
-// file it wraps [fs.ErrNotExist].
+// has one line for each fault, and never the value of a variable. It wraps
+// [fs.ErrNotExist] only if the config file itself is missing.
 func Load(path string) (*Config, error) {
 	c, _, err := load(path)
 	return c, err
@@ -57,7 +57,9 @@ func Load(path string) (*Config, error) {
 // load also returns what it read, since a fault may be mended in any of those files.
 func load(path string) (*Config, inputs, error) {
 	l := &loader{Document: Document{Config: defaults()}}
-	if err := l.decode(path); err != nil {
+	if err := l.decode(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, l.inputs, fmt.Errorf("%s: %w; create it with `ambit init`, or name another with -c", path, fs.ErrNotExist)
+	} else if err != nil {
 		return nil, l.inputs, l.conceal(err)
 	}
 	// Positions reach callers in denials, so they leave the directory out.
@@ -85,9 +87,7 @@ func (l *loader) decode(path string) (err error) {
 		return err
 	}
 	data, err := l.read(l.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s: %w; create it with `ambit init`, or name another with -c", path, fs.ErrNotExist)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	if l.file, err = source.Read(path, data); err != nil {
