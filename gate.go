@@ -1,0 +1,116 @@
+package ambit
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/policy"
+	"github.com/ambit-gate/ambit/state"
+	"github.com/ambit-gate/ambit/task"
+	lru "github.com/hashicorp/golang-lru/v2"
+)
+
+const (
+	defaultMaxChain = 8
+	defaultTTL      = time.Hour
+	notedFacts      = 1 << 14
+)
+
+// A Gate makes the decision. It is safe for concurrent use.
+type Gate struct {
+	cfg    Config
+	tools  *pattern.Table[Declaration]
+	tokens *task.Verifier
+	// noted holds facts known to be in the store already. Facts are never taken
+	// back, so it saves writes and can grant nothing.
+	noted *lru.Cache[taskFact, struct{}]
+}
+
+// New checks the configuration and returns its gate.
+func New(cfg Config) (*Gate, error) {
+	if err := cfg.setDefaults(); err != nil {
+		return nil, err
+	}
+	if err := cfg.check(); err != nil {
+		return nil, err
+	}
+	tools, err := pattern.NewTable(cfg.Tools)
+	if err != nil {
+		return nil, fmt.Errorf("tools: %w", err)
+	}
+	noted, err := lru.New[taskFact, struct{}](notedFacts)
+	if err != nil {
+		return nil, err
+	}
+	return &Gate{cfg: cfg, tools: tools, tokens: task.NewVerifier(cfg.Keys), noted: noted}, nil
+}
+
+func (c *Config) setDefaults() (err error) {
+	c.MaxChain = cmp.Or(c.MaxChain, defaultMaxChain)
+	c.MaxTTL = cmp.Or(c.MaxTTL, defaultTTL)
+	if c.Audit != nil {
+		c.Audit = audit.Redacting(c.Audit)
+	}
+	if c.State == nil {
+		c.State = state.NewMemory()
+	}
+	if c.Keys == nil {
+		c.Keys = task.StaticKey([]byte(rand.Text() + rand.Text()))
+	}
+	if c.Vocabulary == nil {
+		if c.Vocabulary, err = policy.NewVocabulary(nil); err != nil {
+			return err
+		}
+	}
+	if c.Policy == nil {
+		c.Policy, err = policy.NewEmbedded(c.Vocabulary, nil)
+	}
+	return err
+}
+
+// check refuses what would otherwise deny silently, or lose a rule.
+func (c *Config) check() error {
+	var errs []error
+	note := func(what, name string, err error) {
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s %q: %w", what, name, err))
+		}
+	}
+	for name, declaration := range c.Tools {
+		note("tool", name, c.Vocabulary.CheckDeclaration(declaration))
+	}
+	c.Roles, c.Agents = maps.Clone(c.Roles), maps.Clone(c.Agents)
+	for name, role := range c.Roles {
+		note("role", name, c.Vocabulary.CheckRole(policy.Role{Allow: role.Allow, Except: role.Except}))
+		if role.Scope != nil {
+			note("role", name, role.Scope.CheckStanding())
+		}
+		role.Source = cite(role.Source, "roles."+name)
+		c.Roles[name] = role
+	}
+	for name, agent := range c.Agents {
+		if agent.Capability != nil {
+			note("agent", name, c.Vocabulary.CheckCapability(*agent.Capability))
+		}
+		if agent.Scope != nil {
+			note("agent", name, agent.Scope.CheckStanding())
+		}
+		agent.Source = cite(agent.Source, "agents."+name)
+		c.Agents[name] = agent
+	}
+	return errors.Join(errs...)
+}
+
+// cite names a rule: where it is written, if that is known, and its key.
+func cite(position, key string) string {
+	if position == "" {
+		return key
+	}
+	return position + " " + key
+}

@@ -1,0 +1,145 @@
+package ambit
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/scope"
+	"github.com/ambit-gate/ambit/state"
+	"github.com/cockroachdb/apd/v3"
+)
+
+// MaxContinuation is how long after one round of a call the next may still come as [Call.Continues].
+const MaxContinuation = time.Hour
+
+// What a task's facts start with. Calls are noted for every task, whatever its
+// scope says, because a block added later may ask what came before it.
+const (
+	factCalled    = "called:"
+	factSucceeded = "succeeded:"
+	factSaw       = "saw:"
+)
+
+type taskFact struct{ task, fact string }
+
+func taskOwner(id string) string { return "task/" + id }
+
+// A history is one transaction's view of what a caller has done.
+type history struct {
+	tx     state.Tx
+	caller *Caller
+	now    time.Time
+	// paid is set for a later round of a call that has been charged.
+	paid bool
+}
+
+func (h *history) of(b binding) scope.History {
+	if h == nil {
+		return nil
+	}
+	return scopeHistory{h, b}
+}
+
+// charge spends what the rulings asked for, and notes the call.
+func (h *history) charge(rulings []ruling, called string) error {
+	if called != "" {
+		if _, err := h.tx.Mark(taskOwner(h.caller.Task.ID), called, h.caller.Task.Ends()); err != nil {
+			return err
+		}
+	}
+	if h.paid {
+		return nil
+	}
+	// Two blocks with the same window share its counter, and must not both spend it.
+	var charged []string
+	for _, r := range rulings {
+		for _, s := range r.Spends {
+			spend := state.Spend{Counter: r.counter(h.caller, s.Counter, s.Per), Amount: s.Amount}
+			if slices.Contains(charged, spend.Counter) {
+				continue
+			}
+			charged = append(charged, spend.Counter)
+			if s.Per > 0 {
+				spend.At, spend.Expires = h.now, h.now.Add(s.Per)
+			} else {
+				spend.Expires = h.caller.Task.Ends()
+			}
+			if err := h.tx.Spend(spend); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type scopeHistory struct {
+	*history
+	binding binding
+}
+
+func (h scopeHistory) Spent(counter string, per time.Duration) (*apd.Decimal, error) {
+	if h.paid {
+		return new(apd.Decimal), nil
+	}
+	var since time.Time
+	if per > 0 {
+		since = h.now.Add(-per)
+	}
+	return h.tx.Spent(h.binding.counter(h.caller, counter, per), since)
+}
+
+func (h scopeHistory) Called(tools string) (bool, error)    { return h.anyTool(factCalled, tools) }
+func (h scopeHistory) Succeeded(tools string) (bool, error) { return h.anyTool(factSucceeded, tools) }
+
+func (h scopeHistory) Saw(fact string) (bool, error) {
+	return h.tx.Marked(taskOwner(h.caller.TaskID()), factSaw+fact)
+}
+
+func (h scopeHistory) anyTool(prefix, tools string) (bool, error) {
+	owner := taskOwner(h.caller.TaskID())
+	if !strings.Contains(tools, "*") {
+		return h.tx.Marked(owner, prefix+tools)
+	}
+	facts, err := h.tx.Marks(owner, prefix)
+	return slices.ContainsFunc(facts, func(fact string) bool { return pattern.Match(tools, strings.TrimPrefix(fact, prefix)) }), err
+}
+
+// calledFact is what to note when the call is let through, or empty.
+func (d *Decision) calledFact() string {
+	if d.caller.Task == nil || !d.call.isTool() {
+		return ""
+	}
+	return factCalled + d.call.Name
+}
+
+// unnoted reports whether the store has yet to hear that the task called this tool.
+func (d *Decision) unnoted() bool {
+	fact := d.calledFact()
+	return fact != "" && !d.dry() && !d.gate.noted.Contains(taskFact{d.caller.Task.ID, fact})
+}
+
+// note stores facts about the caller's task.
+func (g *Gate) note(ctx context.Context, c *Caller, facts []string) error {
+	facts = slices.DeleteFunc(facts, func(fact string) bool { return g.noted.Contains(taskFact{c.Task.ID, fact}) })
+	if len(facts) == 0 {
+		return nil
+	}
+	err := g.cfg.State.Update(ctx, c.Principal, func(tx state.Tx) error {
+		for _, fact := range facts {
+			if _, err := tx.Mark(taskOwner(c.Task.ID), fact, c.Task.Ends()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, fact := range facts {
+		g.noted.Add(taskFact{c.Task.ID, fact}, struct{}{})
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package ambit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const adminDoor = "admin"
+
+// An Outcome is how an allowed call ended.
+type Outcome struct {
+	// Status is one of the audit package's, such as [audit.StatusOK].
+	Status string
+	Detail string
+	// Result is the JSON of a successful result, which `from` rules read.
+	// It is needed only if [Decision.WantsResult].
+	Result jsontext.Value
+}
+
+func (g *Gate) record(d *Decision) error {
+	if g.cfg.Audit == nil {
+		return nil
+	}
+	r := recordOf(&d.caller, d.ID, d.started)
+	r.Door, r.Method = cmp.Or(d.call.Door, "library"), d.call.Method
+	r.Tool, r.Upstream, r.Arguments = d.call.Name, d.call.Upstream, d.call.Arguments
+	r.Rule, r.Would, r.Approval = d.Rule, d.Would, d.approval
+	if !d.call.isTool() {
+		r.Kind = string(d.call.Kind)
+	}
+	if local := d.call.Local; local != nil {
+		r.Cwd, r.Root = local.Cwd, local.Root
+	}
+	if f := d.first; f != nil {
+		r.Decision, r.Steps = audit.Deny, d.Steps
+		r.Layer, r.Code, r.Reason = string(f.Layer), string(f.recordedAs()), f.reason()
+		r.Agent, r.Argument, r.Approval = f.Agent, f.Argument, f.Approval
+	}
+	if d.Ask {
+		r.Decision = audit.Ask
+	}
+	return g.write(r)
+}
+
+func recordOf(c *Caller, id string, now time.Time) *audit.Record {
+	return &audit.Record{
+		ID: id, Time: now, Decision: audit.Allow,
+		Principal: c.Principal, Chain: c.Agents(), Asserted: c.asserted(),
+		Roles: c.Roles, Claims: c.Claims, Task: c.TaskID(), Session: c.Session,
+	}
+}
+
+func (g *Gate) write(r *audit.Record) error {
+	if err := recovered(func() error { return g.cfg.Audit.Record(r) }); err != nil {
+		return fmt.Errorf("recording the call: %w", err)
+	}
+	return nil
+}
+
+// WantsResult reports whether [Decision.Finish] has a use for the result.
+func (d *Decision) WantsResult() bool {
+	if d.gate.cfg.RecordResults {
+		return true
+	}
+	if d.caller.Task != nil && d.call.isTool() {
+		for _, block := range d.caller.Task.Blocks {
+			if block.Scope != nil && block.Scope.Watches(d.call.Name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Finish records how an allowed call ended. Call it before the model sees the
+// result, since `after` and `from` rules pass only once it has returned. A call
+// that was recorded as continued may be finished again, with its late result.
+func (d *Decision) Finish(ctx context.Context, o Outcome) error {
+	if !d.Allowed() || d.dry() {
+		return nil
+	}
+	var noteErr error
+	if t := d.caller.Task; t != nil && d.call.isTool() && o.Status == audit.StatusOK {
+		facts := []string{factSucceeded + d.call.Name}
+		for _, block := range t.Blocks {
+			if block.Scope != nil && o.Result != nil {
+				for _, fact := range block.Scope.Facts(d.call.Name, o.Result) {
+					facts = append(facts, factSaw+fact)
+				}
+			}
+		}
+		noteErr = d.gate.note(context.WithoutCancel(ctx), &d.caller, facts)
+	}
+	if d.finished.Swap(true) || d.gate.cfg.Audit == nil {
+		return noteErr
+	}
+	outcome := audit.Outcome{Status: o.Status, Detail: o.Detail, Duration: time.Since(d.started)}
+	if o.Status == audit.StatusRefused {
+		outcome.Layer, outcome.Code = string(TargetGate), string(CodeAccessDenied)
+	}
+	if d.gate.cfg.RecordResults {
+		outcome.Result = o.Result
+	}
+	return errors.Join(noteErr, recovered(func() error { return d.gate.cfg.Audit.Finish(d.ID, outcome) }))
+}
+
+// Refuse records an attempt that was too malformed to be judged.
+func (g *Gate) Refuse(caller Caller, call Call, reason error) {
+	g.recordDenial(caller, call, deny(ToolGate, codeMalformed, "The request is malformed.").because(reason).by("protocol"))
+}
+
+func (g *Gate) recordDenial(caller Caller, call Call, f *finding) *Denial {
+	d := &Decision{ID: audit.NewID(), gate: g, caller: caller, call: call, started: time.Now()}
+	d.refuse("request", f)
+	// It is denied whether or not this is recorded.
+	_ = g.record(d)
+	return d.Denial
+}
+
+// RecordAction records an administrative act, such as a revocation, before it
+// is carried out. What it returns reports how the act ended.
+func (g *Gate) RecordAction(by Caller, action string, details rawjson.Object) (finish func(error), err error) {
+	if g.cfg.Audit == nil {
+		return func(error) {}, nil
+	}
+	r := recordOf(&by, audit.NewID(), time.Now())
+	r.Door, r.Method, r.Arguments = adminDoor, action, details
+	return func(err error) {
+		outcome := audit.Outcome{Status: audit.StatusOK, Duration: time.Since(r.Time)}
+		if err != nil {
+			outcome.Status, outcome.Detail = audit.StatusFailed, err.Error()
+		}
+		// The act is over either way, and its record stands without an outcome.
+		_ = g.cfg.Audit.Finish(r.ID, outcome)
+	}, g.write(r)
+}
