@@ -1,0 +1,89 @@
+// Package app turns a config file into a running gate, with its state, and keeps it in step with the file.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/keys"
+	"github.com/ambit-gate/ambit/internal/store"
+)
+
+// ErrConfig marks an error that the user fixes in a flag or a file.
+var ErrConfig = errors.New("wrong usage or config")
+
+type configError struct{ error }
+
+func (e configError) Unwrap() []error { return []error{e.error, ErrConfig} }
+
+// ConfigError marks err, if it is not nil, as [ErrConfig].
+func ConfigError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return configError{err}
+}
+
+// An App is one process's hold on a configuration and its state directory.
+type App struct {
+	Log   *slog.Logger
+	Keys  *keys.Ring
+	Store *store.Store
+	Audit *audit.Log
+	// Local, if set by [App.RunAs], is who every request runs as.
+	Local *Credential
+
+	loaded    atomic.Pointer[loaded]
+	reloading sync.Mutex
+}
+
+// Open opens the state that a config names, and builds its gate.
+func Open(ctx context.Context, cfg *config.Config, log *slog.Logger) (_ *App, err error) {
+	a := &App{Log: log}
+	if a.Keys, err = OpenKeys(cfg); err != nil {
+		return nil, err
+	}
+	if a.Store, err = store.Open(ctx, cfg.State, cfg.Database); err != nil {
+		return nil, err
+	}
+	if a.Audit, err = audit.Open(AuditDir(cfg), a.Keys.Audit(), audit.Options{Retain: cfg.Audit.Retain}); err != nil {
+		return nil, errors.Join(err, a.Store.Close())
+	}
+	snapshot, err := a.build(cfg, nil)
+	if err != nil {
+		return nil, errors.Join(ConfigError(err), a.Close())
+	}
+	a.loaded.Store(&loaded{snapshot, cfg})
+	return a, nil
+}
+
+// OpenKeys opens the mounted key file if there is one, and else the state directory's.
+func OpenKeys(cfg *config.Config) (*keys.Ring, error) {
+	if cfg.Keys != "" {
+		return keys.OpenFile(cfg.Keys)
+	}
+	return keys.Open(cfg.State)
+}
+
+// AuditDir is where a config's audit log is.
+func AuditDir(cfg *config.Config) string { return filepath.Join(cfg.State, "audit") }
+
+// Close flushes the audit log and closes the store.
+func (a *App) Close() error { return errors.Join(a.Audit.Close(), a.Store.Close()) }
+
+// TokenURL is an issuer's token endpoint.
+func (a *App) TokenURL(ctx context.Context, issuer string) (string, error) {
+	verifier := a.Latest().Verifier
+	if verifier == nil {
+		return "", fmt.Errorf("%s is not a configured issuer", issuer)
+	}
+	endpoints, err := verifier.Endpoints(ctx, issuer)
+	return endpoints.TokenURL, err
+}

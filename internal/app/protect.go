@@ -1,0 +1,64 @@
+package app
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/disk"
+	"github.com/ambit-gate/ambit/scope"
+)
+
+// hostSettings are where coding agents keep their hooks and MCP servers, in a project or a home folder.
+var hostSettings = []string{
+	".claude/settings.json", ".claude/settings.local.json", ".claude.json", ".mcp.json",
+	".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json",
+	".cursor/hooks.json", ".cursor/mcp.json", ".vscode/mcp.json",
+}
+
+// guardFor keeps local tools away from everything that decides what they may do.
+func guardFor(cfg *config.Config) *scope.Guard {
+	hidden := slices.DeleteFunc([]string{cfg.State, cfg.Keys, cfg.TLS.Key}, func(path string) bool { return path == "" })
+	readOnly := cfg.Files()
+	if self, err := os.Executable(); err == nil {
+		readOnly = append(readOnly, self)
+	}
+	folders := []string{filepath.Dir(cfg.Path)}
+	if home, err := os.UserHomeDir(); err == nil {
+		folders = append(folders, home)
+	}
+	for _, local := range localsOf(cfg) {
+		folders = append(folders, local.Bases...)
+	}
+	slices.Sort(folders)
+	for _, folder := range slices.Compact(folders) {
+		for _, name := range hostSettings {
+			readOnly = append(readOnly, filepath.Join(folder, name))
+		}
+	}
+	return scope.NewGuard(hidden, readOnly)
+}
+
+// localsOf returns, for each upstream that shares Ambit's disk, the folders that
+// it may start a relative path from: its own, and those on its command line.
+func localsOf(cfg *config.Config) map[string]*ambit.Local {
+	locals := map[string]*ambit.Local{}
+	for _, u := range cfg.Upstreams {
+		if len(u.Command) == 0 {
+			continue
+		}
+		local := &ambit.Local{Disk: disk.Local{}, Bases: []string{u.Dir}}
+		for _, path := range u.Command[1:] {
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(u.Dir, path)
+			}
+			if info, err := os.Stat(path); err == nil && info.IsDir() && !slices.Contains(local.Bases, path) {
+				local.Bases = append(local.Bases, path)
+			}
+		}
+		locals[u.Name] = local
+	}
+	return locals
+}

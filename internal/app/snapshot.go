@@ -1,0 +1,110 @@
+package app
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/identity"
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/supplier"
+	"github.com/ambit-gate/ambit/policy"
+)
+
+// A Snapshot is one version of the configuration, and the gate that it makes.
+type Snapshot struct {
+	Config *config.Config
+	Gate   *ambit.Gate
+	// Verifier is nil if there is no issuer.
+	Verifier *identity.Verifier
+
+	app    *App
+	engine policy.Engine
+	// locals holds where each upstream on this machine starts relative paths.
+	locals map[string]*ambit.Local
+}
+
+func (a *App) build(cfg *config.Config, old *Snapshot) (*Snapshot, error) {
+	return newSnapshot(cfg, old, a, ambit.Config{Audit: a.Audit, State: a.Store, Keys: a.Keys})
+}
+
+// Detached returns a config's gate on the given state, keys and audit sink,
+// which by default are in memory and nowhere. It is for trying a policy out:
+// it touches no state directory and takes no tokens.
+func Detached(cfg *config.Config, on ambit.Config) (*Snapshot, error) {
+	s, err := newSnapshot(cfg, nil, nil, on)
+	return s, ConfigError(err)
+}
+
+func newSnapshot(cfg *config.Config, old *Snapshot, a *App, gate ambit.Config) (_ *Snapshot, err error) {
+	s := &Snapshot{Config: cfg, app: a, locals: localsOf(cfg)}
+	if s.engine, err = engineFor(cfg, old); err != nil {
+		return nil, err
+	}
+	gate.Policy = s.engine
+	if s.Gate, err = ambit.New(configure(gate, cfg)); err != nil {
+		return nil, err
+	}
+	switch {
+	case a == nil || len(cfg.Issuers) == 0:
+	case old != nil && reflect.DeepEqual(old.Config.Issuers, cfg.Issuers) && audience(old.Config) == audience(cfg) && old.Config.MaxChain == cfg.MaxChain:
+		// Its keys keep working through a reload while the issuer is down.
+		s.Verifier = old.Verifier
+	default:
+		s.Verifier, err = identity.NewVerifier(cfg.Issuers, identity.Options{Audience: audience(cfg), MaxChain: cfg.MaxChain, Log: a.Log})
+	}
+	return s, err
+}
+
+func audience(cfg *config.Config) string {
+	scheme := "http://"
+	if cfg.TLS.Cert != "" {
+		scheme = "https://"
+	}
+	return cmp.Or(cfg.URL, scheme+cfg.Listen+"/mcp")
+}
+
+func engineFor(cfg *config.Config, old *Snapshot) (policy.Engine, error) {
+	switch {
+	case cfg.Policy.URL != "":
+		return policy.NewRemote(cfg.Vocabulary, cfg.Policy.URL, nil), nil
+	case old != nil && old.Config.Policy.URL == "" && maps.Equal(old.Config.Policy.Modules, cfg.Policy.Modules) && reflect.DeepEqual(old.Config.Actions, cfg.Actions):
+		return old.engine, nil
+	}
+	return policy.NewEmbedded(cfg.Vocabulary, cfg.Policy.Modules)
+}
+
+// configure fills in what a gate takes from the config file.
+func configure(gate ambit.Config, cfg *config.Config) ambit.Config {
+	gate.Vocabulary, gate.Principals = cfg.Vocabulary, cfg.Principals
+	gate.MaxChain, gate.MaxTTL, gate.RecordResults = cfg.MaxChain, cfg.Tasks.MaxTTL, cfg.Audit.Results
+	gate.ListAll, gate.ListAllOnOutage = !cfg.Roster.Filter, cfg.Roster.OnOutage == config.OutageUnfiltered
+	gate.Protected = guardFor(cfg)
+	switch cfg.AgentGate {
+	case config.AgentGateAudit:
+		gate.AgentGate = ambit.AgentGateAudit
+	case config.AgentGateOff:
+		gate.AgentGate = ambit.AgentGateOff
+	}
+
+	gate.Roles = make(map[string]ambit.Role, len(cfg.Roles))
+	for name, role := range cfg.Roles {
+		gate.Roles[name] = ambit.Role{Allow: role.Allow, Except: role.Except, Scope: role.Scope, Source: role.Position}
+	}
+	gate.Agents = make(map[string]ambit.Agent, len(cfg.Agents))
+	for name, agent := range cfg.Agents {
+		profile := ambit.Agent{Scope: agent.Scope, RequireTask: agent.RequireTask, StartTasks: agent.StartTasks, Source: agent.Position}
+		if agent.HasCapability() {
+			profile.Capability = &agent.Capability
+		}
+		gate.Agents[name] = profile
+	}
+	if s := cfg.Suppliers.Roles; s != nil {
+		gate.RolesOf = supplier.Roles(s)
+	}
+	if s := cfg.Suppliers.Capabilities; s != nil {
+		gate.CapabilityOf = supplier.Capabilities(s)
+	}
+	return gate
+}

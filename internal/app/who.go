@@ -1,0 +1,105 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/scope"
+	"github.com/ambit-gate/ambit/task"
+)
+
+// Who is a caller named on the command line.
+type Who struct {
+	User      string
+	Agents    []string
+	ScopeFile string
+}
+
+// Given reports whether any of it was named.
+func (w *Who) Given() bool { return w.User != "" || len(w.Agents) > 0 || w.ScopeFile != "" }
+
+// Caller returns the person and agents that who names. Its task is left to the command.
+func (s *Snapshot) Caller(who *Who) (ambit.Caller, error) {
+	user := cmp.Or(who.User, s.Config.User)
+	if user == "" {
+		return ambit.Caller{}, ConfigError(errors.New("say who is calling with --user, or set `user` in the config"))
+	}
+	return ambit.Caller{Principal: user}.Through(who.Agents...), nil
+}
+
+// WarnUnknown says which of who's names the config gives nothing, as every call would be denied.
+func (s *Snapshot) WarnUnknown(caller ambit.Caller) {
+	cfg := s.Config
+	if _, ok := cfg.Principals[caller.Principal]; !ok && cfg.Suppliers.Roles == nil {
+		s.app.Log.Warn(fmt.Sprintf("user %q is not in `principals`, so has no role%s",
+			caller.Principal, source.Suggest(caller.Principal, slices.Collect(maps.Keys(cfg.Principals)))))
+	}
+	for _, agent := range caller.Agents() {
+		if _, ok := cfg.Agents[agent]; !ok && cfg.Suppliers.Capabilities == nil {
+			s.app.Log.Warn(fmt.Sprintf("agent %q is not in `agents`, so has no capability%s",
+				agent, source.Suggest(agent, slices.Collect(maps.Keys(cfg.Agents)))))
+		}
+	}
+}
+
+// LoadScope reads a scope file.
+func LoadScope(path string) (*scope.Scope, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, ConfigError(err)
+	}
+	s, err := scope.Load(path, data)
+	return s, ConfigError(err)
+}
+
+// RunAs makes every request run as who, on a new task if who has a scope.
+func (a *App) RunAs(ctx context.Context, who *Who) error {
+	s := a.Current()
+	caller, err := s.Caller(who)
+	if err != nil {
+		return err
+	}
+	s.WarnUnknown(caller)
+	if who.ScopeFile != "" {
+		rules, err := LoadScope(who.ScopeFile)
+		if err != nil {
+			return err
+		}
+		_, t, err := s.StartTask(ctx, ambit.Caller{Principal: caller.Principal}, ambit.TaskRequest{Agents: who.Agents, Scope: rules}, "")
+		if err != nil {
+			return err
+		}
+		// The token's copy of the scope does not know the file's line numbers.
+		t.Blocks[0].Scope = rules
+		caller = caller.On(t)
+		a.Log.Info("started a task", "task", t.ID, "expires", t.Expires().Format(time.RFC3339))
+	}
+	a.Local = &Credential{Caller: caller, Local: true}
+	return nil
+}
+
+// StartTask starts a task and lists it in the store, with a digest of the request that asked for it, if any.
+func (s *Snapshot) StartTask(ctx context.Context, caller ambit.Caller, r ambit.TaskRequest, request string) (string, *task.Task, error) {
+	token, t, err := s.Gate.StartTask(ctx, caller, r)
+	if err != nil {
+		return "", nil, err
+	}
+	rules, err := r.Scope.MarshalJSON()
+	if err != nil {
+		return "", nil, err
+	}
+	_, err = s.app.Store.AddTask(ctx, store.Task{
+		ID: t.ID, Principal: t.Principal, Chain: t.Agents(), Description: r.Scope.Description(),
+		Scope: rules, Issued: t.Issued, Expires: t.Ends(), Request: request,
+	})
+	return token, t, err
+}

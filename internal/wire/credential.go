@@ -1,0 +1,22 @@
+package wire
+
+import "github.com/ambit-gate/ambit/task"
+
+// Ambit's own headers, which go no further than the gateway.
+const (
+	HeaderTask  = "Ambit-Task"
+	HeaderChain = "Ambit-Chain"
+)
+
+// Covered is what the signature of a signed call covers in a message.
+func Covered(m *Message) task.Request {
+	key := "name"
+	switch m.Method {
+	case "resources/read", "resources/subscribe", "resources/unsubscribe":
+		key = "uri"
+	case "tasks/get", "tasks/result", "tasks/update", "tasks/cancel":
+		key = "taskId"
+	}
+	name, _ := m.Params.Text(key)
+	return task.Request{Method: m.Method, Name: name, Arguments: m.Params.Get("arguments")}
+}
