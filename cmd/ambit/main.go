@@ -1,0 +1,96 @@
+// Ambit is an authorization gate for AI agents' tool calls. Run `ambit help` for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/buildinfo"
+	"github.com/ambit-gate/ambit/internal/terminal"
+	"github.com/spf13/cobra"
+)
+
+// The exit statuses other than success.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// An exit ends a command that has already said all there is to say.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+// commands holds what each file of this package registers.
+var commands []func() *cobra.Command
+
+func register(command func() *cobra.Command) { commands = append(commands, command) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx))
+}
+
+func run(ctx context.Context) int {
+	began := false
+	root := &cobra.Command{
+		Use:   "ambit",
+		Short: "An authorization gate for AI agents' tool calls",
+		Long: `Ambit allows a tool call only inside the person's ceiling, the capability of
+every agent acting for them, and the signed scope of the task.
+
+See it work:       ambit demo
+Guard a server:    ambit init -- COMMAND`,
+		Version:       buildinfo.Version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			began = err == nil
+			return err
+		},
+	}
+	root.PersistentFlags().StringP("config", "c", "ambit.yaml", "the config `file`")
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exit](err); ok {
+		return int(status)
+	}
+	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+		if line = strings.TrimSpace(line); line != "" {
+			fmt.Fprintln(os.Stderr, "ambit:", terminal.Safe(line))
+		}
+	}
+	if !began {
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	}
+	if !began || errors.Is(err, app.ErrConfig) {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// group returns a command that only holds others, and refuses a word that is none of them.
+func group(name, short string, members ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		cmd.SetOut(os.Stderr)
+		_ = cmd.Help()
+		return exit(exitUsage)
+	}}
+	cmd.AddCommand(members...)
+	return cmd
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/relay"
+	"github.com/spf13/cobra"
+)
+
+func init() { register(stdioCommand) }
+
+func stdioCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stdio",
+		Short: "Run the gateway on standard input and output, for a desktop client",
+		Args:  cobra.NoArgs,
+	}
+	who := whoFlags(cmd)
+	cmd.RunE = withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
+		if err := a.RunAs(cmd.Context(), who); err != nil {
+			return err
+		}
+		// A client that goes away must not end the process before its upstreams are stopped.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+		defer stop()
+		gateway, err := relay.Start(ctx, a)
+		if err != nil {
+			return err
+		}
+		defer gateway.Close()
+		return gateway.ServeStdio(ctx, os.Stdin, os.Stdout)
+	})
+	return cmd
+}

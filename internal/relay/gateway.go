@@ -1,0 +1,142 @@
+// Package relay is the MCP gateway: it serves clients of both protocol eras
+// over HTTP and stdio, puts each request to the gate, and passes what is
+// allowed to the upstream that owns it.
+package relay
+
+import (
+	"context"
+	"log/slog"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/upstream"
+	lru "github.com/hashicorp/golang-lru/v2"
+)
+
+// A Gateway relays for every client of one process.
+type Gateway struct {
+	app *app.App
+	log *slog.Logger
+
+	current   atomic.Pointer[view]
+	switching sync.Mutex
+
+	sessions  sessions
+	listeners listeners
+	questions questions
+	load      load
+	seal      seal
+	jobs      *jobs
+	strangers *strangers
+
+	// closing ends when streams should end, so that a shutdown need not wait for them.
+	closing      context.Context
+	stopStreams  context.CancelFunc
+	housekeeping sync.WaitGroup
+}
+
+// A view is one version of the configuration with its upstreams. A request keeps the one it began with.
+type view struct {
+	*app.Snapshot
+	targets []*target
+	// replaced is closed when a reload brings the next view.
+	replaced chan struct{}
+	warned   *lru.Cache[warning, struct{}]
+}
+
+// Start returns a gateway on the app's configuration, which it follows as that
+// reloads. It fails if two upstreams offer the same name.
+func Start(ctx context.Context, a *app.App) (*Gateway, error) {
+	g := &Gateway{app: a, log: a.Log, seal: seal(a.Keys.Derive("continuation")), jobs: newJobs(a.Store), strangers: newStrangers()}
+	g.closing, g.stopStreams = context.WithCancel(context.Background())
+	if err := g.checkCollisions(ctx); err != nil {
+		g.Close()
+		return nil, app.ConfigError(err)
+	}
+	g.housekeeping.Go(g.keepHouse)
+	return g, nil
+}
+
+// view returns the configuration as it is on disk now.
+func (g *Gateway) view() *view {
+	snapshot := g.app.Current()
+	if v := g.current.Load(); v != nil && v.Snapshot == snapshot {
+		return v
+	}
+	g.switching.Lock()
+	defer g.switching.Unlock()
+	// Read again, so that a slow request cannot bring an older one back.
+	snapshot = g.app.Current()
+	old := g.current.Load()
+	if old != nil && old.Snapshot == snapshot {
+		return old
+	}
+	v := &view{Snapshot: snapshot, replaced: make(chan struct{})}
+	v.warned, _ = lru.New[warning, struct{}](warningsKept)
+	for _, u := range snapshot.Config.Upstreams {
+		v.targets = append(v.targets, &target{u, g.connect(u.Config, old, snapshot)})
+	}
+	g.current.Store(v)
+	if old != nil {
+		g.retire(old, v)
+	}
+	return v
+}
+
+// connect keeps an upstream's processes and sessions through a reload that leaves its settings alone.
+func (g *Gateway) connect(c upstream.Config, old *view, next *app.Snapshot) *connections {
+	limit := next.Config.Limits.MessageSize
+	if old != nil && old.Config.Limits.MessageSize == limit {
+		if t := old.target(c.Name); t != nil && reflect.DeepEqual(t.Config, c) {
+			return t.connections
+		}
+	}
+	return &connections{pool: upstream.NewPool(c, upstream.Options{
+		MaxMessage: int(limit), Log: g.log, TokenURL: g.app.TokenURL,
+		Recovered: func() { g.listeners.listsChanged() },
+	})}
+}
+
+func (g *Gateway) retire(old, next *view) {
+	close(old.replaced)
+	for _, t := range old.targets {
+		if kept := next.target(t.Name); kept == nil || kept.pool != t.pool {
+			// Its calls in flight may finish.
+			g.housekeeping.Go(func() { t.pool.Close(g.closing) })
+		}
+	}
+	g.listeners.listsChanged()
+}
+
+func (v *view) target(name string) *target {
+	if i := slices.IndexFunc(v.targets, func(t *target) bool { return t.Name == name }); i >= 0 {
+		return v.targets[i]
+	}
+	return nil
+}
+
+// Health reports on each upstream, by name.
+func (g *Gateway) Health() map[string]upstream.Health {
+	health := map[string]upstream.Health{}
+	for _, t := range g.view().targets {
+		health[t.Name] = t.pool.Health()
+	}
+	return health
+}
+
+// EndStreams ends the streams that only wait for notifications. Calls carry on.
+func (g *Gateway) EndStreams() { g.stopStreams() }
+
+// Close ends every session and upstream process. Calls still running are cut off.
+func (g *Gateway) Close() {
+	g.stopStreams()
+	var wg sync.WaitGroup
+	for _, t := range g.current.Load().targets {
+		wg.Go(func() { t.pool.Close(g.closing) })
+	}
+	wg.Wait()
+	g.housekeeping.Wait()
+}

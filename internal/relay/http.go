@@ -1,0 +1,148 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"mime"
+	"net/http"
+
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/wire"
+)
+
+// ServeHTTP is the Streamable HTTP endpoint, for both eras.
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	v, out := g.view(), newResponse(w, r)
+	if r.Method != http.MethodPost && r.Method != http.MethodGet && r.Method != http.MethodDelete {
+		w.Header().Set("Allow", "GET, POST, DELETE")
+		out.refuse(http.StatusMethodNotAllowed, "use POST")
+		return
+	}
+	body := &body{request: r, limit: int64(v.Config.Limits.MessageSize)}
+	credential, err := v.Authenticate(r.Context(), r.Header, body.covered)
+	if err != nil {
+		g.turnAway(v, out, body, err)
+		return
+	}
+	x := &exchange{g: g, view: v, credential: credential, header: r.Header}
+	x.peer = peer{g: g, to: out}
+	if id := r.Header.Get(wire.HeaderSession); !wire.Modern(r.Header.Get(wire.HeaderVersion)) {
+		x.peer.owner = app.Identity(&credential.Caller)
+		if id != "" {
+			if x.session = g.sessions.find(id, x.peer.owner); x.session == nil {
+				out.refuse(http.StatusNotFound, "there is no such session: initialize a new one")
+				return
+			}
+			x.session.enter()
+			defer x.session.leave()
+		}
+	}
+
+	switch {
+	case r.Method == http.MethodPost:
+		x.post(r, out, body)
+	case x.session == nil:
+		w.Header().Set("Allow", "POST")
+		out.refuse(http.StatusMethodNotAllowed, "without a session, use POST")
+	case r.Method == http.MethodGet:
+		x.stream(r, out)
+	default:
+		g.endSession(x.session)
+		w.WriteHeader(http.StatusNoContent)
+	}
+}
+
+func (r *response) refuse(status int, message string) {
+	r.finish(status, false, wire.Error(nil, wire.CodeInvalidRequest, message, nil))
+}
+
+func (x *exchange) post(r *http.Request, out *response, body *body) {
+	if contentType := r.Header.Get("Content-Type"); contentType != "application/json" {
+		if media, _, _ := mime.ParseMediaType(contentType); media != "application/json" {
+			out.refuse(http.StatusUnsupportedMediaType, "Content-Type must be application/json")
+			return
+		}
+	}
+	if err := body.read(); errors.Is(err, wire.ErrTooLarge) {
+		x.msg, x.caller = new(wire.Message), x.credential.Caller
+		out.finish(http.StatusRequestEntityTooLarge, false, x.malformed(wire.CodeInvalidRequest, err))
+		return
+	} else if err != nil {
+		out.refuse(http.StatusBadRequest, "the request could not be read: "+err.Error())
+		return
+	}
+
+	// In a session, hanging up is not cancelling.
+	ctx, running := r.Context(), (*running)(nil)
+	if x.session != nil {
+		ctx, running = x.session.ctx, &x.session.running
+	}
+	if body.batch {
+		out.keepOpen()
+		if replies := x.acceptBatch(ctx, body.messages, running)(); len(replies) > 0 {
+			out.finish(http.StatusOK, true, replies...)
+		} else {
+			out.finish(http.StatusAccepted, false)
+		}
+		return
+	}
+	in := body.messages[0]
+	answer := x.accept(ctx, in, running)
+	if answer == nil {
+		out.finish(http.StatusAccepted, false)
+		return
+	}
+	opens := in.Method == "initialize" && x.session == nil
+	if !opens {
+		out.keepOpen()
+	}
+	reply := answer()
+	if reply == nil {
+		// A cancelled request gets no reply, but must still end as a stream does.
+		if out.canStream {
+			out.comment()
+		}
+		out.finish(http.StatusAccepted, false)
+		return
+	}
+	if opens && x.session != nil {
+		x.session.touch()
+		x.g.sessions.byID.Store(x.session.id, x.session)
+		out.w.Header().Set(wire.HeaderSession, x.session.id)
+	}
+	out.finish(x.statusOf(reply), false, reply)
+}
+
+func (x *exchange) statusOf(reply *wire.Message) int {
+	if x.status != 0 {
+		return x.status
+	}
+	if x.modern && reply.Error != nil {
+		switch reply.ErrorCode() {
+		case wire.CodeMethodNotFound:
+			return http.StatusNotFound
+		case wire.CodeHeaderMismatch, wire.CodeMissingCapability, wire.CodeUnsupportedVersion:
+			return http.StatusBadRequest
+		}
+	}
+	return http.StatusOK
+}
+
+// stream serves a session's GET stream. A new one takes over from the last,
+// whose client may be gone without the connection showing it.
+func (x *exchange) stream(r *http.Request, out *response) {
+	if !out.canStream {
+		out.refuse(http.StatusNotAcceptable, "Accept must include text/event-stream")
+		return
+	}
+	ctx, stop := x.g.streamContext(r.Context(), x.credential.Expires)
+	defer stop()
+	defer context.AfterFunc(x.session.ctx, stop)()
+	if previous := x.session.stopStream.Swap(&stop); previous != nil {
+		(*previous)()
+	}
+	out.keepOpen()
+	out.comment()
+	x.session.pump(ctx, out)
+	out.finish(http.StatusOK, false)
+}

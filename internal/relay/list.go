@@ -1,0 +1,171 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/upstream"
+	"github.com/ambit-gate/ambit/internal/wire"
+	"github.com/ambit-gate/ambit/policy"
+	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// pageSize is the most that one page of a list holds. Most lists fit in one.
+const pageSize = 2 << 20
+
+const cursorPrefix = "ambit-"
+
+// list merges the upstreams' lists, less what the caller could not use.
+func (x *exchange) list(ctx context.Context) *wire.Message {
+	k := kinds[slices.IndexFunc(kinds, func(k *kind) bool { return strings.HasPrefix(x.msg.Method, k.plural) })]
+	skip, err := pageStart(x.msg.Params.Get("cursor"))
+	if err != nil {
+		return x.fail(wire.CodeInvalidParams, "%v", err)
+	}
+	var maxAge time.Duration
+	if skip > 0 {
+		maxAge = listAge
+	}
+	var targets []*target
+	if !x.Config.Roster.Filter || x.Gate.Admit(ctx, x.caller) == nil {
+		targets = x.reachable()
+	}
+	listings := each(ctx, x.g, targets, func(ctx context.Context, t *target) (*upstream.Listing, error) {
+		listing, err := x.listing(ctx, t, x.msg.Method, maxAge)
+		if status, ok := errors.AsType[*upstream.StatusError](err); ok && status.Status == http.StatusForbidden {
+			return &upstream.Listing{}, nil
+		}
+		return listing, err
+	})
+	var failure *wire.Message
+	failures := 0
+	for i, l := range listings {
+		if l.err != nil {
+			failure, _ = x.failure(ctx, targets[i], l.err)
+			failures++
+		}
+	}
+	if failures > 0 && failures == len(targets) {
+		return failure
+	}
+
+	var extra rawjson.Object
+	if len(x.targets) == 1 && len(listings) == 1 {
+		extra = listings[0].value.Extra
+	}
+	return x.page(extra, x.shown(ctx, x.offered(k.Kind, targets, listings)), skip)
+}
+
+func pageStart(cursor jsontext.Value) (int, error) {
+	text, _ := rawjson.Text(cursor)
+	if text == "" {
+		return 0, nil
+	}
+	digits, ours := strings.CutPrefix(text, cursorPrefix)
+	skip, err := strconv.Atoi(digits)
+	if !ours || err != nil || skip < 0 {
+		return 0, errors.New("the cursor is not one that this list gave")
+	}
+	return skip, nil
+}
+
+// offered returns the listed entries that a call would be routed to.
+func (x *exchange) offered(k policy.Kind, targets []*target, listings []answer[*upstream.Listing]) []route {
+	lists := func(r route) bool {
+		i := slices.Index(targets, r.target)
+		return i >= 0 && listings[i].err == nil && listings[i].value.Find(r.OwnName) != nil
+	}
+	var offered []route
+	for i, t := range targets {
+		if listings[i].err != nil {
+			continue
+		}
+		items := listings[i].value.Items
+		offered = slices.Grow(offered, len(items))
+		for j := range items {
+			declared, ok := x.Declared(t.Upstream, k, items[j].Name)
+			if !ok {
+				x.warnOnce("an upstream offers something undeclared, which is hidden", t, k, items[j].Name)
+				continue
+			}
+			if len(x.targets) > 1 {
+				rivals := slices.DeleteFunc(x.routes(k, declared.Name), func(r route) bool { return !lists(r) })
+				if len(rivals) == 0 || rivals[0].target != t || len(rivals) > 1 && k != policy.Resource {
+					x.warnOnce("another upstream has the same name, so it is hidden; give one a prefix", t, k, items[j].Name)
+					continue
+				}
+			}
+			offered = append(offered, route{Route: declared, target: t, item: &items[j]})
+		}
+	}
+	return offered
+}
+
+// shown returns the entries that the gate lists for the caller, under the names that it knows them by.
+func (x *exchange) shown(ctx context.Context, offered []route) []jsontext.Value {
+	calls := make([]ambit.Call, len(offered))
+	for i := range offered {
+		r := &offered[i]
+		if calls[i] = r.call(); calls[i].Changed {
+			x.warnOnce("an entry no longer matches its pin, and is hidden; review it with `ambit pin`", r.target, r.Kind, r.OwnName)
+		}
+	}
+	listed, err := x.Gate.Filter(ctx, x.caller, calls)
+	if err != nil {
+		x.g.log.Warn("a list could not be worked out", "principal", x.caller.Principal, "error", err)
+	}
+	var entries []jsontext.Value
+	for i := range offered {
+		switch r := &offered[i]; {
+		case !listed[i]:
+		case r.Name == r.OwnName:
+			entries = append(entries, r.item.Raw)
+		default:
+			entries = append(entries, r.item.Fields.With("name", rawjson.Quote(r.Name)).JSON())
+		}
+	}
+	return entries
+}
+
+func (x *exchange) page(result rawjson.Object, entries []jsontext.Value, skip int) *wire.Message {
+	entries = entries[min(skip, len(entries)):]
+	result = result.Without("nextCursor")
+	size := 0
+	for i, entry := range entries {
+		if size += len(entry); size > pageSize && i > 0 {
+			entries, result = entries[:i], result.With("nextCursor", rawjson.Quote(cursorPrefix+strconv.Itoa(skip+i)))
+			break
+		}
+	}
+	key, _, _ := strings.Cut(x.msg.Method, "/")
+	if x.msg.Method == "resources/templates/list" {
+		key = "resourceTemplates"
+	}
+	result = result.With(key, rawjson.Array(entries...))
+	if x.modern || result.Get("cacheScope") != nil {
+		// The list is a hint about this moment, for this caller.
+		result = private(result).With("ttlMs", []byte("0"))
+	}
+	return x.result(result)
+}
+
+const warningsKept = 1 << 15
+
+type warning struct {
+	message, upstream, name string
+	kind                    policy.Kind
+}
+
+// warnOnce logs a fault in an upstream's list once per configuration, not on every request.
+func (x *exchange) warnOnce(message string, t *target, k policy.Kind, name string) {
+	if seen, _ := x.warned.ContainsOrAdd(warning{message, t.Name, name, k}, struct{}{}); !seen {
+		x.g.log.Warn(message, "upstream", t.Name, string(k), name)
+	}
+}

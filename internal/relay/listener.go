@@ -1,0 +1,122 @@
+package relay
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/wire"
+	"github.com/ambit-gate/ambit/policy"
+)
+
+// outboxSize is how many messages wait for a client that is slow, or has no stream open.
+const outboxSize = 256
+
+// A listener takes what a client is told outside any request: it is a legacy
+// session's stream, or one modern subscription.
+type listener struct {
+	g      *Gateway
+	outbox chan *wire.Message
+	// lists names the list_changed notifications that the client expects.
+	lists  atomic.Pointer[[]string]
+	caller atomic.Pointer[ambit.Caller]
+	barred atomic.Bool
+	// pumps counts the streams that are open to the client.
+	pumps atomic.Int32
+}
+
+func (g *Gateway) newListener(caller ambit.Caller) *listener {
+	l := &listener{g: g, outbox: make(chan *wire.Message, outboxSize)}
+	l.caller.Store(&caller)
+	l.lists.Store(new([]string))
+	return l
+}
+
+func (l *listener) send(m *wire.Message) bool {
+	select {
+	case l.outbox <- m:
+		return true
+	default:
+		return false
+	}
+}
+
+// pump passes messages on until ctx ends or the client stops taking them.
+func (l *listener) pump(ctx context.Context, to sender) {
+	l.pumps.Add(1)
+	defer l.pumps.Add(-1)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case m := <-l.outbox:
+			if l.mayHear(ctx, m) && !to.send(m) {
+				return
+			}
+		}
+	}
+}
+
+// mayHear judges a message as it goes out, since the caller may have lost access after subscribing.
+func (l *listener) mayHear(ctx context.Context, m *wire.Message) bool {
+	if slices.ContainsFunc(kinds, func(k *kind) bool { return k.changed == m.Method }) {
+		return true
+	}
+	v, caller := l.g.view(), *l.caller.Load()
+	if m.Method != "notifications/resources/updated" {
+		return v.Gate.Admit(ctx, caller) == nil
+	}
+	uri, _ := m.Params.Text("uri")
+	return slices.ContainsFunc(v.routes(policy.Resource, uri), func(r route) bool { return v.Gate.MayUse(ctx, caller, r.call()) })
+}
+
+func (l *listener) listsChanged() {
+	for _, method := range *l.lists.Load() {
+		l.send(&wire.Message{Method: method})
+	}
+}
+
+type listeners struct {
+	mu  sync.Mutex
+	set map[*listener]struct{}
+}
+
+func (ls *listeners) add(l *listener) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if ls.set == nil {
+		ls.set = map[*listener]struct{}{}
+	}
+	ls.set[l] = struct{}{}
+}
+
+func (ls *listeners) remove(l *listener) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	delete(ls.set, l)
+}
+
+func (ls *listeners) all() []*listener {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	return slices.Collect(maps.Keys(ls.set))
+}
+
+func (ls *listeners) listsChanged() {
+	for _, l := range ls.all() {
+		l.listsChanged()
+	}
+}
+
+// recheck tells the clients that were revoked or restored, or whose task has ended, since it last looked.
+func (ls *listeners) recheck(ctx context.Context, gate *ambit.Gate) {
+	for _, l := range ls.all() {
+		barred := gate.Admit(ctx, *l.caller.Load()) != nil
+		if l.barred.Swap(barred) != barred {
+			l.listsChanged()
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package relay
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/upstream"
+	"github.com/ambit-gate/ambit/policy"
+)
+
+// door is how the audit log names the gateway.
+const door = "gateway"
+
+// How old an upstream's list may be when a call is judged by it. Servers
+// announce most changes, but a pin is there for one that does not.
+const (
+	listAge   = time.Minute
+	pinnedAge = time.Second
+)
+
+// A kind is one of the three things that servers offer, as the protocol names it.
+type kind struct {
+	policy.Kind
+	// plural is its capability, and the start of its methods.
+	plural, changed string
+}
+
+var kinds = []*kind{
+	{policy.Tool, "tools", "notifications/tools/list_changed"},
+	{policy.Prompt, "prompts", "notifications/prompts/list_changed"},
+	{policy.Resource, "resources", "notifications/resources/list_changed"},
+}
+
+func listMethod(k policy.Kind) string { return string(k) + "s/list" }
+
+// A route is where a name leads.
+type route struct {
+	app.Route
+	target *target
+	// item is the upstream's own entry, if it lists one; listErr says why its list could not be read.
+	item    *upstream.Item
+	listErr error
+}
+
+// routes returns the upstreams whose declarations cover a name, as app.Snapshot.Routes does.
+func (v *view) routes(k policy.Kind, name string) []route {
+	declared := v.Routes(k, name)
+	routes := make([]route, len(declared))
+	for i, r := range declared {
+		routes[i] = route{Route: r, target: v.target(r.Upstream.Name)}
+	}
+	return routes
+}
+
+func (r *route) call() ambit.Call {
+	c := r.Call()
+	c.Door = door
+	if r.Pin != "" && r.listErr == nil && r.item != nil {
+		c.Changed = r.item.Pin() != r.Pin
+	}
+	return c
+}
+
+// resolve finds the one upstream that a name belongs to, or nil. Where patterns
+// leave more than one, it is the one that lists the name: a name is never split.
+func (x *exchange) resolve(ctx context.Context, k policy.Kind, name string) *route {
+	routes := x.routes(k, name)
+	if len(routes) == 0 {
+		return nil
+	}
+	if len(routes) == 1 && k != policy.Tool && routes[0].Pin == "" {
+		return &routes[0]
+	}
+	// A caller who can do nothing must not start a process.
+	if x.Gate.Admit(ctx, x.caller) != nil {
+		return &routes[0]
+	}
+	if len(routes) == 1 {
+		x.lookUp(ctx, &routes[0])
+		return &routes[0]
+	}
+
+	looked := gather(ctx, x.g, routes, func(r route) *target { return r.target }, func(ctx context.Context, r route) (route, error) {
+		x.lookUp(ctx, &r)
+		return r, nil
+	})
+	var listing []*route
+	for i := range routes {
+		if routes[i].listErr = looked[i].err; looked[i].err == nil {
+			routes[i] = looked[i].value
+		}
+		if routes[i].item != nil {
+			listing = append(listing, &routes[i])
+		}
+	}
+	switch {
+	case len(listing) == 1 || len(listing) > 1 && k == policy.Resource:
+		return listing[0]
+	case len(listing) > 1:
+		x.g.log.Error("two upstreams offer one name, so it is hidden; give one a prefix",
+			"name", name, "upstreams", []string{listing[0].target.Name, listing[1].target.Name})
+		return nil
+	}
+	// It may belong to an upstream that is down, and the caller should hear that.
+	if i := slices.IndexFunc(routes, func(r route) bool { return r.listErr != nil }); i >= 0 {
+		return &routes[i]
+	}
+	if k == policy.Resource {
+		return &routes[0]
+	}
+	return nil
+}
+
+func (x *exchange) lookUp(ctx context.Context, r *route) {
+	age := listAge
+	if r.Pin != "" {
+		age = pinnedAge
+	}
+	listing, err := x.listing(ctx, r.target, listMethod(r.Kind), age)
+	if r.listErr = err; err != nil {
+		return
+	}
+	if r.item = listing.Find(r.OwnName); r.item != nil || r.Kind != policy.Resource {
+		return
+	}
+	if listing, err = x.listing(ctx, r.target, "resources/templates/list", age); err != nil {
+		return
+	}
+	for i := range listing.Items {
+		if fixed, _, _ := strings.Cut(listing.Items[i].Name, "{"); strings.HasPrefix(r.OwnName, fixed) {
+			r.item = &listing.Items[i]
+			return
+		}
+	}
+}
+
+// unverified says why a pinned name cannot be used now, or is nil.
+func (r *route) unverified() error {
+	switch {
+	case r.Pin == "" || r.item != nil:
+		return nil
+	case r.listErr != nil:
+		return r.listErr
+	}
+	return fmt.Errorf("the server no longer lists %q", r.OwnName)
+}
+
+func (x *exchange) listing(ctx context.Context, t *target, method string, maxAge time.Duration) (*upstream.Listing, error) {
+	return t.pool.Conn(x.client).List(ctx, method, x.auth(t), maxAge)
+}

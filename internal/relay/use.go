@@ -1,0 +1,190 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/upstream"
+	"github.com/ambit-gate/ambit/internal/wire"
+	"github.com/ambit-gate/ambit/policy"
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+// use serves a request that names one tool, prompt or resource.
+func (x *exchange) use(ctx context.Context) *wire.Message {
+	s, err := subjectOf(x.msg)
+	if err != nil {
+		return x.malformed(wire.CodeInvalidParams, err)
+	}
+	r := x.resolve(ctx, s.kind, s.name)
+	call := x.callFor(r, s.kind, s.name)
+	call.Arguments = s.arguments
+	request := &upstream.Request{Message: x.msg}
+	if r != nil {
+		if refusal := x.fit(r, s, &call, request); refusal != nil {
+			return refusal
+		}
+	}
+
+	d := x.Gate.Authorize(ctx, x.callerFor(r), call)
+	if !d.Allowed() {
+		return x.denied(d.Denial, r)
+	}
+	reply, outcome := x.forward(ctx, r, s, d, request)
+	x.finish(ctx, d, outcome)
+	return reply
+}
+
+func (x *exchange) finish(ctx context.Context, d *ambit.Decision, outcome ambit.Outcome) {
+	if err := d.Finish(ctx, outcome); err != nil {
+		x.g.log.Error("a call's outcome was not stored", "id", d.ID, "error", err)
+	}
+}
+
+// A subject is what a request is about.
+type subject struct {
+	kind      policy.Kind
+	name      string
+	arguments rawjson.Object
+}
+
+func subjectOf(m *wire.Message) (s subject, err error) {
+	holder, key := m.Params, "uri"
+	s.kind = policy.Resource
+	switch m.Method {
+	case "tools/call":
+		s.kind, key = policy.Tool, "name"
+	case "prompts/get":
+		s.kind, key = policy.Prompt, "name"
+	case "completion/complete":
+		holder = m.Params.Object("ref")
+		if err := holder.CheckCase("type", "name", "uri"); err != nil {
+			return s, err
+		}
+		switch ref, _ := holder.Text("type"); ref {
+		case "ref/prompt":
+			s.kind, key = policy.Prompt, "name"
+		case "ref/resource":
+		default:
+			return s, errors.New("ref.type must be ref/prompt or ref/resource")
+		}
+	}
+	if s.name, _ = holder.Text(key); s.name == "" {
+		return s, fmt.Errorf("%s must be a string that is not empty", key)
+	}
+	s.arguments = m.Params.Object("arguments")
+	if kind := m.Params.Get("arguments").Kind(); s.arguments == nil && kind != 0 && kind != 'n' {
+		return s, errors.New("arguments must be an object")
+	}
+	return s, nil
+}
+
+func (x *exchange) callFor(r *route, k policy.Kind, name string) ambit.Call {
+	call := ambit.Call{Kind: k, Name: name, Door: door}
+	if r != nil {
+		call = r.call()
+	}
+	call.Method = x.msg.Method
+	return call
+}
+
+func (x *exchange) callerFor(r *route) ambit.Caller {
+	if r != nil && r.target.PerPerson() && x.credential.Bearer == "" {
+		return x.caller.Unreadable(fmt.Errorf("upstream %s needs the person's own token: send the task token beside it, not in its place", r.target.Name))
+	}
+	return x.caller
+}
+
+// fit completes the call from the upstream's entry for it, and puts the request in the upstream's terms.
+func (x *exchange) fit(r *route, s subject, call *ambit.Call, request *upstream.Request) *wire.Message {
+	if r.item != nil && s.kind == policy.Tool {
+		call.Defaults, request.Params = r.item.Defaults(), r.item.ParamHeaders()
+		if x.modern && x.header != nil {
+			if err := wire.CheckParamHeaders(x.header, x.msg, request.Params); err != nil {
+				return x.malformed(wire.CodeHeaderMismatch, err)
+			}
+		}
+		if x.Config.Policy.URL != "" {
+			// There is no telling which keys a remote policy reads, so take it to read them all.
+			if err := s.arguments.CheckCase(r.item.Properties()...); err != nil {
+				return x.malformed(wire.CodeInvalidParams, err)
+			}
+		}
+	}
+	params, changed := x.msg.Params, false
+	if sealed := params.Get("requestState"); sealed != nil && sealed.Kind() != 'n' {
+		round, err := x.g.seal.open(sealed, x.sealedFor(r, s))
+		if err != nil {
+			return x.malformed(wire.CodeInvalidParams, err)
+		}
+		call.Continues, params, changed = round.Decision, params.Without("requestState"), true
+		if round.State != nil {
+			params = params.With("requestState", round.State)
+		}
+	}
+	if r.OwnName != s.name {
+		if changed = true; x.msg.Method == "completion/complete" {
+			params = params.WithObject("ref", params.Object("ref").With("name", rawjson.Quote(r.OwnName)))
+		} else {
+			params = params.With("name", rawjson.Quote(r.OwnName))
+		}
+	}
+	if changed {
+		sent := *x.msg
+		sent.Params, request.Message = params, &sent
+	}
+	return nil
+}
+
+// forward sends an allowed request on, and returns the client's answer and the record's outcome.
+func (x *exchange) forward(ctx context.Context, r *route, s subject, d *ambit.Decision, request *upstream.Request) (*wire.Message, ambit.Outcome) {
+	reply, err := x.deliver(ctx, r, request)
+	if status, ok := errors.AsType[*upstream.StatusError](err); ok && status.Status == http.StatusForbidden {
+		return x.denied(accessDenied(d), r), ambit.Outcome{Status: audit.StatusRefused, Detail: "HTTP 403"}
+	}
+	if err != nil {
+		reply, status := x.failure(ctx, r.target, err)
+		return reply, ambit.Outcome{Status: status, Detail: err.Error()}
+	}
+
+	if resultType, _ := reply.Result.Text("resultType"); resultType == "input_required" {
+		state := x.g.seal.close(round{Decision: d.ID, State: reply.Result.Get("requestState")}, x.sealedFor(r, s))
+		reply.Result = reply.Result.With("requestState", state)
+		return reply, ambit.Outcome{Status: audit.StatusContinued}
+	}
+	if id := startedJob(x.msg, reply.Result); id != "" {
+		if err := x.g.jobs.add(ctx, &x.caller, job{ID: id, Upstream: r.target.Name, Tool: s.name}, d); err != nil {
+			reply, status := x.failure(ctx, r.target, err)
+			return reply, ambit.Outcome{Status: status, Detail: err.Error()}
+		}
+		return reply, ambit.Outcome{Status: audit.StatusContinued, Detail: "runs as a task"}
+	}
+	if reply.Result.Get("cacheScope") != nil {
+		reply.Result = private(reply.Result)
+	}
+	return conclude(r, d, reply)
+}
+
+func (x *exchange) deliver(ctx context.Context, r *route, request *upstream.Request) (*wire.Message, error) {
+	if err := r.unverified(); err != nil {
+		return nil, err
+	}
+	if agent := r.target.Credential.Delegate; agent != "" {
+		token, end, err := x.Gate.Delegate(x.caller, agent, time.Now().Add(r.target.CallTimeout()))
+		if err != nil {
+			return nil, err
+		}
+		request.Auth.Bearer = token
+		defer func() {
+			if err := end(ctx); err != nil {
+				x.g.log.Error("a delegated token stays valid until it expires", "upstream", r.target.Name, "error", err)
+			}
+		}()
+	}
+	return x.send(ctx, r.target, request)
+}

@@ -1,0 +1,33 @@
+package server
+
+import (
+	"net/http"
+
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/go-json-experiment/json"
+)
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", s.gateway)
+	mux.Handle("/mcp/{$}", s.gateway)
+	mux.HandleFunc("GET "+app.MetadataPath, s.metadata)
+	mux.HandleFunc("GET "+app.MetadataPath+"/", s.metadata)
+	return mux
+}
+
+// metadata tells a client where to sign in (RFC 9728).
+func (s *Server) metadata(w http.ResponseWriter, r *http.Request) {
+	current := s.app.Current()
+	if current.Verifier == nil {
+		http.Error(w, "this gateway has no issuer: it takes task tokens only", http.StatusNotFound)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.MarshalWrite(w, struct {
+		Resource string   `json:"resource"`
+		Servers  []string `json:"authorization_servers"`
+		Scopes   []string `json:"scopes_supported,omitempty"`
+		Methods  []string `json:"bearer_methods_supported"`
+	}{current.PublicURL(r).String(), current.Verifier.Issuers(), current.Verifier.Scopes(), []string{"header"}})
+}

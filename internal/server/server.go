@@ -1,0 +1,100 @@
+// Package server is the HTTP server of `ambit serve`: the MCP endpoint and whatever stands beside it.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/relay"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	bodyTimeout   = 2 * time.Minute
+	idleTimeout   = 2 * time.Minute
+	maxHeaderSize = 256 << 10
+	// shutdownGrace is how long calls may go on after a signal.
+	shutdownGrace = 20 * time.Second
+)
+
+// A Server is listening, and ready to serve.
+type Server struct {
+	app      *app.App
+	gateway  *relay.Gateway
+	listener net.Listener
+	http     *http.Server
+}
+
+// Listen starts the gateway and binds the address, or else the configured one.
+func Listen(ctx context.Context, a *app.App, address string) (*Server, error) {
+	cfg := a.Current().Config
+	address = cmp.Or(address, cfg.Listen)
+	s := &Server{app: a, http: &http.Server{
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderSize,
+		ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
+	}}
+	if cfg.TLS.Cert != "" {
+		certificate, err := newCertificate(cfg.TLS.Cert, cfg.TLS.Key, a.Log)
+		if err != nil {
+			return nil, app.ConfigError(err)
+		}
+		s.http.TLSConfig = &tls.Config{GetCertificate: certificate.get, MinVersion: tls.VersionTLS12}
+	}
+	if host, _, _ := net.SplitHostPort(address); a.Local != nil && !isLoopback(host) {
+		return nil, app.ConfigError(fmt.Errorf("with --agent no token is needed, so listen must be a loopback address, not %s", address))
+	}
+	var err error
+	if s.gateway, err = relay.Start(ctx, a); err != nil {
+		return nil, err
+	}
+	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address); err != nil {
+		s.gateway.Close()
+		return nil, fmt.Errorf("%w (choose another address with `listen` or --listen)", err)
+	}
+	s.http.Handler = s.checkSite(s.routes())
+	return s, nil
+}
+
+// URL is the address that the server listens on, with no path.
+func (s *Server) URL() string {
+	if s.secure() {
+		return "https://" + s.listener.Addr().String()
+	}
+	return "http://" + s.listener.Addr().String()
+}
+
+func (s *Server) secure() bool { return s.app.Latest().Config.TLS.Cert != "" }
+
+// Serve answers requests until ctx ends, and then lets the calls in flight finish.
+func (s *Server) Serve(ctx context.Context) error {
+	failed := make(chan error, 1)
+	go func() {
+		if s.secure() {
+			failed <- s.http.ServeTLS(s.listener, "", "")
+		} else {
+			failed <- s.http.Serve(s.listener)
+		}
+	}()
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	s.gateway.EndStreams()
+	if s.http.Shutdown(grace) != nil {
+		s.app.Log.Warn("calls were still running at shutdown, and are cut off")
+		err = errors.Join(err, s.http.Close())
+	}
+	s.gateway.Close()
+	return err
+}

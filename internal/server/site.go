@@ -1,0 +1,82 @@
+package server
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/ambit-gate/ambit/internal/config"
+)
+
+// checkSite keeps web pages away from the server: those that rebind their own
+// name to its address, and those of another origin.
+func (s *Server) checkSite(next http.Handler) http.Handler {
+	onLoopback := s.listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		cfg := s.app.Latest().Config
+		if (onLoopback || len(cfg.Hosts) > 0) && !knownHost(cfg, r.Host) {
+			http.Error(w, "this Host is not the gateway's: set `url`, or add it to `hosts`", http.StatusForbidden)
+			return
+		}
+		if origins := r.Header["Origin"]; origins != nil && !ownOrigin(cfg, origins[0], r.Host) {
+			if !containsFold(cfg.Origins, origins[0]) {
+				http.Error(w, "this Origin may not call the gateway: add it to `origins`", http.StatusForbidden)
+				return
+			}
+			if allowCrossOrigin(w, r) {
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func knownHost(cfg *config.Config, hostport string) bool {
+	host := (&url.URL{Host: hostport}).Hostname()
+	// An address cannot be rebound.
+	if _, err := netip.ParseAddr(host); err == nil || isLoopback(host) {
+		return true
+	}
+	public, err := url.Parse(cfg.URL)
+	return err == nil && host != "" && strings.EqualFold(public.Hostname(), host) || containsFold(cfg.Hosts, host) || containsFold(cfg.Hosts, hostport)
+}
+
+func ownOrigin(cfg *config.Config, origin, hostport string) bool {
+	from, err := url.Parse(origin)
+	if err != nil || from.Scheme != "http" && from.Scheme != "https" {
+		return false
+	}
+	if public, err := url.Parse(cfg.URL); err == nil && public.Scheme == from.Scheme && strings.EqualFold(public.Host, from.Host) {
+		return true
+	}
+	to := &url.URL{Host: hostport}
+	return strings.EqualFold(from.Host, hostport) && knownHost(cfg, hostport) ||
+		isLoopback(from.Hostname()) && isLoopback(to.Hostname()) && from.Port() == to.Port()
+}
+
+// allowCrossOrigin lets a listed page read the response, and reports whether the request was only a preflight.
+func allowCrossOrigin(w http.ResponseWriter, r *http.Request) (answered bool) {
+	h := w.Header()
+	h.Set("Access-Control-Allow-Origin", r.Header.Get("Origin"))
+	h.Set("Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate")
+	h.Add("Vary", "Origin")
+	if r.Method != http.MethodOptions {
+		return false
+	}
+	h.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	h.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+	w.WriteHeader(http.StatusNoContent)
+	return true
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+func containsFold(list []string, s string) bool {
+	return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(entry, s) })
+}
