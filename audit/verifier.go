@@ -20,6 +20,8 @@ type Verifier struct {
 	signer  *signer
 	report  Report
 	anchors []anchor
+	// anchorsAt finds them by number, as years of checkpoints may be given.
+	anchorsAt map[uint64][]anchor
 	// last is the furthest line of the chain so far.
 	last link
 	// suspects are the lines since last that the key does not vouch for. The next
@@ -45,7 +47,9 @@ type gap struct {
 }
 
 // NewVerifier returns a verifier for a log written under key.
-func NewVerifier(key []byte) *Verifier { return &Verifier{signer: newSigner(key)} }
+func NewVerifier(key []byte) *Verifier {
+	return &Verifier{signer: newSigner(key), anchorsAt: map[uint64][]anchor{}}
+}
 
 // Expect requires the log to hold the line that a [Checkpoint] names.
 func (v *Verifier) Expect(checkpoint []byte) error {
@@ -59,6 +63,7 @@ func (v *Verifier) Expect(checkpoint []byte) error {
 
 func (v *Verifier) expect(l link, source string) {
 	v.anchors, v.last.log = append(v.anchors, anchor{l, source}), l.log
+	v.anchorsAt[l.seq] = append(v.anchorsAt[l.seq], anchor{l, source})
 }
 
 // Line checks the next line. File and number serve only to name it in a finding.
@@ -90,8 +95,8 @@ func (v *Verifier) Line(file string, number int, text []byte) {
 		}
 		v.last.seq, v.last.mac = f.seq, f.mac
 	}
-	for _, a := range v.anchors {
-		if a.seq == f.seq && a.log == v.last.log && a.mac != f.mac {
+	for _, a := range v.anchorsAt[f.seq] {
+		if a.log == v.last.log && a.mac != f.mac {
 			v.problem(at(Replaced, "record %d is not the one that %s names", f.seq, a.source))
 		}
 	}

@@ -64,9 +64,9 @@ func (f Finding) String() string {
 // error is for files and checkpoints that cannot be read; damage is in the report.
 func Verify(dir string, key []byte, checkpoints ...[]byte) (*Report, error) {
 	v := NewVerifier(key)
-	for _, c := range checkpoints {
+	for i, c := range checkpoints {
 		if err := v.Expect(c); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("checkpoint %d: %w", i+1, err)
 		}
 	}
 	// The head is read first, so that it cannot be ahead of the lines.

@@ -13,11 +13,11 @@ import (
 	"github.com/ambit-gate/ambit/internal/terminal"
 )
 
-// A Printer writes one attempt on one line.
-type Printer func(*audit.Entry) error
+// A printer writes one attempt on one line.
+type printer func(*audit.Entry) error
 
-// JSONLines prints each attempt as a JSON object.
-func JSONLines(w io.Writer) Printer {
+// jsonLines prints each attempt as a JSON object.
+func jsonLines(w io.Writer) printer {
 	return func(e *audit.Entry) error {
 		line, err := e.MarshalJSON()
 		if err == nil {
@@ -34,8 +34,8 @@ const (
 
 var heading = []string{"TIME", "ID", "WHO", "TOOL", "OUTCOME", "DETAIL"}
 
-// Table prints attempts in columns that fit the sample, and widen for later rows.
-func Table(w io.Writer, sample []*audit.Entry) Printer {
+// newTable prints attempts in columns that fit the sample, and widen for later rows.
+func newTable(w io.Writer, sample []*audit.Entry) printer {
 	t := table{w: w, widths: make([]int, len(heading))}
 	t.fit(heading)
 	for _, e := range sample {

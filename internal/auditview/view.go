@@ -2,12 +2,14 @@ package auditview
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"strings"
 	"time"
 
@@ -27,18 +29,24 @@ type View struct {
 var errUnreadable = errors.New("parts of the audit log could not be read; run `ambit audit verify`")
 
 // Export prints every attempt as JSON Lines.
-func (v *View) Export() error {
+func (v *View) Export(ctx context.Context) error {
 	out := bufio.NewWriterSize(v.Out, 64<<10)
-	err := v.print(audit.Entries(v.Dir, audit.Position{}), JSONLines(out))
+	err := v.print(func(yield func(*audit.Entry, error) bool) {
+		for e, err := range audit.Entries(v.Dir, audit.Position{}) {
+			if !yield(e, cmp.Or(ctx.Err(), err)) {
+				return
+			}
+		}
+	}, jsonLines(out))
 	return cmp.Or(out.Flush(), err)
 }
 
 // Tail prints the last n attempts. With follow it goes on until ctx ends.
 func (v *View) Tail(ctx context.Context, n int, follow, asJSON bool) error {
 	entries, end, err := audit.Last(v.Dir, n, v.Filter.Keeps)
-	printer := JSONLines(v.Out)
+	show := jsonLines(v.Out)
 	if !asJSON {
-		printer = Table(v.Out, entries)
+		show = newTable(v.Out, entries)
 	}
 	return v.print(func(yield func(*audit.Entry, error) bool) {
 		if err != nil && !yield(nil, err) {
@@ -52,16 +60,16 @@ func (v *View) Tail(ctx context.Context, n int, follow, asJSON bool) error {
 		if follow {
 			audit.Follow(ctx, v.Dir, end)(yield)
 		}
-	}, printer)
+	}, show)
 }
 
-func (v *View) print(entries iter.Seq2[*audit.Entry, error], printer Printer) (result error) {
+func (v *View) print(entries iter.Seq2[*audit.Entry, error], show printer) (result error) {
 	for e, err := range entries {
 		if _, skipped := errors.AsType[*audit.LineError](err); skipped {
 			_, err = fmt.Fprintln(v.Warnings, "skipped", terminal.Safe(err.Error()))
 			result = errUnreadable
 		} else if err == nil && v.Filter.Keeps(e) {
-			err = printer(e)
+			err = show(e)
 		}
 		if err != nil {
 			return err
@@ -81,6 +89,22 @@ func ParseSince(s string, now time.Time) (time.Time, error) {
 		}
 	}
 	return time.Time{}, fmt.Errorf("%q is not a duration such as 2h or 7d, a date such as 2026-03-01, or an RFC 3339 time", s)
+}
+
+// ReadCheckpoints reads a file that holds one checkpoint a line.
+func ReadCheckpoints(path string) ([][]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = source.Text(path, data); err != nil {
+		return nil, err
+	}
+	checkpoints := bytes.Fields(data) // a checkpoint has no space in it
+	if len(checkpoints) == 0 {
+		return nil, fmt.Errorf("%s holds no checkpoint", path)
+	}
+	return checkpoints, nil
 }
 
 // Summary puts a verification's findings in words, one a line, and its verdict last.

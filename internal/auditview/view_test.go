@@ -52,7 +52,7 @@ func TestTail(t *testing.T) {
 func exported(view View) (ids string, err error) {
 	var out strings.Builder
 	view.Out = &out
-	err = view.Export()
+	err = view.Export(context.Background())
 	for line := range strings.Lines(out.String()) {
 		entry, _ := rawjson.Parse([]byte(line))
 		id, _ := entry.Text("id")
