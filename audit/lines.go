@@ -3,6 +3,7 @@ package audit
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -96,18 +97,12 @@ func resumeOffset(dir string, p Position) (offset int64, err error) {
 	if p.Offset <= 0 {
 		return 0, nil
 	}
-	f, size, err := openSegment(dir, p.Segment)
-	if f == nil {
+	if _, err := LineAt(dir, p); errors.Is(err, ErrGone) {
+		return 0, nil
+	} else if err != nil {
 		return 0, err
 	}
-	defer f.Close()
-	_, err = readBackward(f, min(p.Offset, size), func(_ int64, text []byte) bool {
-		if line, ok := parseFrame(text); ok && line.seq == p.Seq && string(line.log) == p.Log {
-			offset = p.Offset
-		}
-		return false
-	})
-	return offset, err
+	return p.Offset, nil
 }
 
 // oldestFirst reads the segments from an offset in the given one. It lists them

@@ -39,11 +39,11 @@ type sqlite struct {
 	revoked atomic.Pointer[signalledSet]
 }
 
-func newSQLite(store *Store, stateDir string) (*sqlite, error) {
+func newSQLite(store *Store, stateDir, fileName string) (*sqlite, error) {
 	if stateDir == "" {
 		return nil, errors.New("the store needs a state directory or a database URL")
 	}
-	path, err := filepath.Abs(filepath.Join(stateDir, FileName))
+	path, err := filepath.Abs(filepath.Join(stateDir, fileName))
 	return &sqlite{store: store, path: path, turn: newTurn(), file: flock.New(path + ".lock")}, err
 }
 

@@ -59,10 +59,14 @@ type backend interface {
 // Open returns the store at databaseURL, or, if that is empty, the SQLite file
 // in stateDir. Nothing is opened until it is needed: [Store.Ping] does it at once.
 func Open(ctx context.Context, stateDir, databaseURL string) (*Store, error) {
+	return open(ctx, stateDir, FileName, databaseURL)
+}
+
+func open(ctx context.Context, stateDir, fileName, databaseURL string) (*Store, error) {
 	s := &Store{connecting: newTurn()}
 	var err error
 	if databaseURL == "" {
-		s.backend, err = newSQLite(s, stateDir)
+		s.backend, err = newSQLite(s, stateDir, fileName)
 	} else {
 		s.backend, err = newPostgres(s, databaseURL)
 	}

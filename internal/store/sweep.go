@@ -20,6 +20,7 @@ var expiring = []struct {
 	kept       time.Duration
 }{
 	{"marks", "owner, name", state.Grace},
+	{"tickets", "digest", 0},
 	{"revocations", "subject, id", state.History},
 	// For a day, people can look at a finished task and what it spent.
 	{"tasks", "id", state.History},
