@@ -48,12 +48,8 @@ func (d *Decision) toolGate(ctx context.Context, declaration *Declaration, scope
 
 // checkTool refuses what no caller may do.
 func (g *Gate) checkTool(call *Call, declaration *Declaration, scoped *scope.Call) *finding {
-	if declaration == nil {
-		return deny(ToolGate, CodeToolUndeclared, "The gate knows no %s. Use one from the list.", named(call)).by("declarations")
-	}
-	if call.Changed {
-		return deny(ToolGate, CodeToolChanged,
-			"The server has changed %s since it was approved. Tell the user: the operator can review it with `ambit pin`.", named(call)).by("pin")
+	if f := checkDeclared(call, declaration); f != nil {
+		return f
 	}
 	if call.Local == nil || g.cfg.Protected == nil {
 		return nil
@@ -65,6 +61,17 @@ func (g *Gate) checkTool(call *Call, declaration *Declaration, scoped *scope.Cal
 	f := deny(ToolGate, CodePolicy, "%s %s", sentence(refusal.Message), carryOn).by("the gate guards itself")
 	f.Argument = refusal.Argument
 	return f
+}
+
+func checkDeclared(call *Call, declaration *Declaration) *finding {
+	if declaration == nil {
+		return deny(ToolGate, CodeToolUndeclared, "The gate knows no %s. Use one from the list.", named(call)).by("declarations")
+	}
+	if call.Changed {
+		return deny(ToolGate, CodeToolChanged,
+			"The server has changed %s since it was approved. Tell the user: the operator can review it with `ambit pin`.", named(call)).by("pin")
+	}
+	return nil
 }
 
 func policyUnavailable(err error) *finding {

@@ -61,6 +61,7 @@ type Config struct {
 	Hosts   []string `json:"hosts"`
 	Limits  Limits   `json:"limits"`
 	Audit   Audit    `json:"audit"`
+	Console Console  `json:"console"`
 
 	file   *source.File
 	inputs inputs
