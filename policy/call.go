@@ -36,7 +36,10 @@ func callerFields(facts *Facts, read *reads) ([][2]*ast.Term, error) {
 	}
 	if read.field("chain") || read.field("verified") || read.field("asserted") {
 		var chain, verified, asserted []*ast.Term
-		for _, hop := range facts.Chain {
+		for i, hop := range facts.Chain {
+			if i > 0 && hop.Agent == facts.Chain[i-1].Agent {
+				continue
+			}
 			agent := ast.StringTerm(hop.Agent)
 			if chain = append(chain, agent); hop.Verified {
 				verified = append(verified, agent)
@@ -68,9 +71,11 @@ func callerKey(facts *Facts, read *reads) *memoKey {
 	if read.field("claims") {
 		key.raw(facts.Claims)
 	}
-	key.count(len(facts.Roles))
-	for _, role := range facts.Roles {
-		key.text(role.Name)
+	if read.field("roles") {
+		key.count(len(facts.Roles))
+		for _, role := range facts.Roles {
+			key.text(role.Name)
+		}
 	}
 	key.count(len(facts.Chain))
 	for _, hop := range facts.Chain {

@@ -18,10 +18,12 @@ type denyRule struct {
 	holds       ast.Body // succeeds if it is true, or has a member
 }
 
+var anyMember = ast.VarTerm("member")
+
 func newDenyRule(path ast.Ref, first *ast.Rule) *denyRule {
 	holds := path
 	if first.Head.Key != nil || len(first.Head.Ref()) > 1 {
-		holds = path.Append(ast.VarTerm(ast.WildcardPrefix + "0"))
+		holds = path.Append(anyMember)
 	}
 	return &denyRule{path: path, value: valueQuery(path), holds: ast.NewBody(ast.NewExpr(ast.NewTerm(holds)))}
 }

@@ -104,12 +104,16 @@ func (e *embedded) shippedVerdicts(ctx context.Context, facts *Facts, items []It
 // shippedKey covers everything that [shippedInput] reads.
 func shippedKey(facts *Facts, items []Item) digest {
 	key := newMemoKey()
-	key.count(len(facts.Roles))
 	for _, role := range facts.Roles {
+		if role.grantsNothing() {
+			continue
+		}
+		key.flag(true)
 		key.text(role.Name)
 		key.grants(role.Allow)
 		key.grants(role.Except)
 	}
+	key.flag(false)
 	key.count(len(facts.Chain))
 	for _, hop := range facts.Chain {
 		key.text(hop.Agent)

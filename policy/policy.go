@@ -77,7 +77,8 @@ type Capability struct {
 	MaxRisk    string   `json:"max_risk,omitzero"`
 }
 
-// A Hop is one agent in a chain.
+// A Hop is one agent in a chain. An agent that is held to several capabilities
+// stands several times in a row; the operator's rules see it once.
 type Hop struct {
 	Agent      string
 	Verified   bool        // vouched for by an issuer or by Ambit, not only asserted by the caller

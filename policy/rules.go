@@ -127,13 +127,20 @@ func (r *rules) certainDenials(ctx context.Context, input ast.Object) ([]Denial,
 			if interrupted(ctx, err) {
 				return nil, err
 			}
-			certain = failed && err != nil || slices.ContainsFunc(conditions, func(c ast.Body) bool { return len(c) == 0 })
+			certain = failed && err != nil || slices.ContainsFunc(conditions, alwaysHolds)
 		}
 		if certain {
 			all = append(all, denials...)
 		}
 	}
 	return all, nil
+}
+
+// alwaysHolds reports a condition in which nothing is left but the naming of the message.
+func alwaysHolds(condition ast.Body) bool {
+	return !slices.ContainsFunc(condition, func(expr *ast.Expr) bool {
+		return expr.Negated || !expr.IsEquality() || !expr.Operand(0).Equal(anyMember) || !ast.IsConstant(expr.Operand(1).Value)
+	})
 }
 
 func interrupted(ctx context.Context, err error) bool {

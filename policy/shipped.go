@@ -36,11 +36,14 @@ func shippedInput(v *Vocabulary, facts *Facts, items []Item) (ast.Object, error)
 	return ast.NewObject(
 		field("categories", ast.NewTerm(categories)),
 		field("risks", ast.NewTerm(ranks)),
-		field("roles", arrayOf(facts.Roles, roleTerm)),
+		field("roles", arrayOf(slices.DeleteFunc(slices.Clone(facts.Roles), NamedRole.grantsNothing), roleTerm)),
 		field("chain", arrayOf(facts.Chain, hopTerm)),
 		field("items", arrayOf(items, itemTerm)),
 	), nil
 }
+
+// grantsNothing spots the many roles in a token that mean nothing to Ambit.
+func (role NamedRole) grantsNothing() bool { return len(role.Allow) == 0 }
 
 func roleTerm(role NamedRole) *ast.Term {
 	return ast.ObjectTerm(textField("name", role.Name), field("allow", grantsTerm(role.Allow)), field("except", grantsTerm(role.Except)))

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -44,20 +43,20 @@ func NewVocabulary(extra map[string][]string) (*Vocabulary, error) {
 	for _, category := range slices.Sorted(maps.Keys(extra)) {
 		at := jsontext.Pointer("").AppendToken(category)
 		if !isWord(category) || len(extra[category]) == 0 {
-			return nil, errorAt(at, "category %q needs a name without * and at least one action", category)
+			return nil, source.Errorf(at, "category %q needs a name without * and at least one action", category)
 		}
 		if v.Category(category) != "" {
-			return nil, errorAt(at, "%q is already an action, so it cannot be a category", category)
+			return nil, source.Errorf(at, "%q is already an action, so it cannot be a category", category)
 		}
 		for i, action := range extra[category] {
 			at := at.AppendToken(strconv.Itoa(i))
 			switch current := v.Category(action); {
 			case !isWord(action):
-				return nil, errorAt(at, "action %q needs a name without *", action)
+				return nil, source.Errorf(at, "action %q needs a name without *", action)
 			case extra[action] != nil || builtinCategories[action] != nil:
-				return nil, errorAt(at, "%q is already a category, so it cannot be an action", action)
+				return nil, source.Errorf(at, "%q is already a category, so it cannot be an action", action)
 			case current != "" && current != category:
-				return nil, errorAt(at, "action %q is already in category %s", action, current)
+				return nil, source.Errorf(at, "action %q is already in category %s", action, current)
 			}
 			v.categoryOf[action] = category
 		}
@@ -82,7 +81,7 @@ func (v *Vocabulary) CheckDeclaration(d Declaration) error {
 		return checkWord("/action", "action", d.Action, v.Actions())
 	}
 	if !isWord(d.Target) {
-		return errorAt("/target", `target is required: the type of thing acted on, such as "file", without *`)
+		return source.Errorf("/target", `target is required: the type of thing acted on, such as "file", without *`)
 	}
 	return checkWord("/risk", "risk", d.Risk, risks)
 }
@@ -99,7 +98,7 @@ func (v *Vocabulary) CheckRole(r Role) error {
 // CheckCapability reports a capability that is incomplete or uses an unknown word.
 func (v *Vocabulary) CheckCapability(c Capability) error {
 	if c.Tools == nil {
-		return errorAt("/tools", `tools is required: names or patterns, ["*"] for all, or [] for none`)
+		return source.Errorf("/tools", `tools is required: names or patterns, ["*"] for all, or [] for none`)
 	}
 	if err := checkWords("/categories", "category", c.Categories, v.Categories()); err != nil {
 		return err
@@ -114,7 +113,7 @@ func checkGrants(at jsontext.Pointer, grants map[string][]string, known []string
 	for _, target := range slices.Sorted(maps.Keys(grants)) {
 		at := at.AppendToken(target)
 		if target != "*" && !isWord(target) {
-			return errorAt(at, `%q is not a target type: name one type, or write "*" for all others`, target)
+			return source.Errorf(at, `%q is not a target type: name one type, or write "*" for all others`, target)
 		}
 		if err := checkWords(at, "category or action", grants[target], known); err != nil {
 			return err
@@ -137,9 +136,9 @@ func checkWord(at jsontext.Pointer, what, word string, known []string) error {
 	case slices.Contains(known, word):
 		return nil
 	case word == "":
-		return errorAt(at, "%s is required: one of %s", what, strings.Join(known, ", "))
+		return source.Errorf(at, "%s is required: one of %s", what, strings.Join(known, ", "))
 	}
-	return errorAt(at, "unknown %s %q%s", what, word, hint(word, known))
+	return source.Errorf(at, "unknown %s %q%s", what, word, hint(word, known))
 }
 
 // hint names the known word that was probably meant, or else all of them.
@@ -151,7 +150,3 @@ func hint(word string, known []string) string {
 }
 
 func isWord(s string) bool { return s != "" && pattern.IsLiteral(s) }
-
-func errorAt(at jsontext.Pointer, format string, args ...any) error {
-	return &source.Error{Pointer: at, Err: fmt.Errorf(format, args...)}
-}
