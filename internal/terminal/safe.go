@@ -2,8 +2,8 @@
 package terminal
 
 import (
-	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -36,10 +36,10 @@ func Safe(s string) string {
 // characters that JSON lets a string hold unescaped become \u escapes.
 func SafeJSON(data []byte) []byte {
 	needsEscape := func(r rune) bool { return r > '~' && hidden(r) }
-	if !bytes.ContainsFunc(data, needsEscape) {
+	if !slices.ContainsFunc(data, func(c byte) bool { return c > '~' }) {
 		return data
 	}
-	var out []byte
+	out := make([]byte, 0, len(data))
 	for _, r := range string(data) {
 		if !needsEscape(r) {
 			out = utf8.AppendRune(out, r)
