@@ -1,0 +1,347 @@
+package e2e
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+const (
+	legacyVersion = "2025-11-25"
+	modernVersion = "2026-07-28"
+	mcpMeta       = "io.modelcontextprotocol/"
+)
+
+// clientOptions say who a client is. The zero value is a legacy client with no token.
+type clientOptions struct {
+	modern bool
+	bearer string
+	header http.Header
+	// capabilities is JSON, {} by default.
+	capabilities jsonText
+	// answer gives the result for a request from the server. Without it, such requests only reach the inbox.
+	answer func(request jsonText) jsonText
+}
+
+// A client speaks MCP as raw JSON, over HTTP or to `ambit stdio`:
+//
+//	c := s.connect(clientOptions{bearer: token})
+//	c.call("echo", `{"a":1}`).verdict() // "ok", or such as "tool-gate/ceiling"
+type client struct {
+	clientOptions
+	t            testing.TB
+	url, session string
+	// introduction is the reply to initialize or server/discover.
+	introduction jsonText
+
+	// These are for stdio.
+	cmd    *exec.Cmd
+	stdin  io.WriteCloser
+	stderr lockedBuffer
+
+	lastID  atomic.Int64
+	waiting sync.Map
+	mu      sync.Mutex
+	inbox   []jsonText
+}
+
+// client returns an HTTP client that has sent nothing yet.
+func (s *served) client(options clientOptions) *client {
+	return &client{clientOptions: options, t: s.t, url: s.url}
+}
+
+// connect returns an HTTP client that has introduced itself.
+func (s *served) connect(options clientOptions) *client {
+	s.t.Helper()
+	return s.client(options).introduce()
+}
+
+// stdio starts `ambit stdio` with args, and returns its client, which has introduced itself.
+func (p *project) stdio(options clientOptions, args ...string) *client {
+	p.t.Helper()
+	c := &client{clientOptions: options, t: p.t, cmd: p.command(append([]string{"stdio"}, args...)...)}
+	c.cmd.Stderr, c.cmd.WaitDelay = &c.stderr, time.Second
+	c.stdin, _ = c.cmd.StdinPipe()
+	stdout, _ := c.cmd.StdoutPipe()
+	if err := c.cmd.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	go c.read(stdout, "")
+	p.t.Cleanup(func() {
+		c.hangUp()
+		if log := c.stderr.String(); strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic") || p.t.Failed() {
+			p.t.Errorf("the gateway's log:\n%s", log)
+		}
+	})
+	return c.introduce()
+}
+
+// hangUp closes a stdio client's end, and waits for the gateway to exit.
+func (c *client) hangUp() {
+	_ = c.stdin.Close()
+	_ = c.cmd.Wait()
+}
+
+func (c *client) introduce() *client {
+	c.t.Helper()
+	if c.modern {
+		c.introduction = c.request("server/discover", "{}")
+	} else {
+		c.introduction = c.request("initialize", jsonf(`{"protocolVersion":%q,"capabilities":%s,"clientInfo":{"name":"raw","version":"1"}}`,
+			legacyVersion, cmp.Or(c.capabilities, "{}")))
+	}
+	if c.introduction.verdict() != "ok" {
+		c.t.Fatalf("the client could not connect: %s", c.introduction)
+	}
+	if !c.modern {
+		c.notify("notifications/initialized", "{}")
+	}
+	return c
+}
+
+// call calls a tool with arguments in JSON, and returns the whole reply.
+func (c *client) call(name, arguments string) jsonText {
+	c.t.Helper()
+	return c.request("tools/call", jsonf(`{"name":%s,"arguments":%s}`, jsonOf(name), arguments))
+}
+
+func (c *client) toolNames() []string {
+	c.t.Helper()
+	return c.listed("tools/list", "tools", "name")
+}
+
+// listed walks every page of a list, and returns one field of each entry.
+func (c *client) listed(method, key, field string) (names []string) {
+	c.t.Helper()
+	for params := jsonText("{}"); ; {
+		reply := c.request(method, params)
+		if reply.verdict() != "ok" {
+			c.t.Fatalf("%s: %s", method, reply)
+		}
+		for _, entry := range reply.at("result", key).elements() {
+			names = append(names, entry.str(field))
+		}
+		cursor := reply.at("result", "nextCursor")
+		if cursor == "" {
+			return names
+		}
+		params = params.with("cursor", cursor)
+	}
+}
+
+func (c *client) request(method string, params jsonText) jsonText {
+	c.t.Helper()
+	return c.start(c.message(method, params)).wait()
+}
+
+// message makes a request with a new id, and the _meta that the client's era needs.
+func (c *client) message(method string, params jsonText) jsonText {
+	if c.modern {
+		params = params.with("_meta", params.at("_meta").with(mcpMeta+"protocolVersion", jsonOf(modernVersion)).
+			with(mcpMeta+"clientCapabilities", cmp.Or(c.capabilities, "{}")))
+	}
+	return jsonf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`, c.lastID.Add(1), method, params)
+}
+
+func (c *client) notify(method string, params jsonText) {
+	c.send(c.t.Context(), jsonf(`{"jsonrpc":"2.0","method":%q,"params":%s}`, method, params))
+}
+
+// A pendingCall is a request that was sent.
+type pendingCall struct {
+	c      *client
+	id     jsonText
+	reply  chan jsonText
+	hangUp context.CancelFunc
+}
+
+// start sends a request and does not wait for the reply.
+func (c *client) start(request jsonText) *pendingCall {
+	ctx, hangUp := context.WithCancel(c.t.Context())
+	p := &pendingCall{c, request.at("id"), make(chan jsonText, 1), hangUp}
+	c.waiting.Store(p.id, p.reply)
+	if c.stdin != nil {
+		c.send(ctx, request)
+	} else {
+		go c.send(ctx, request)
+	}
+	return p
+}
+
+func (p *pendingCall) wait() jsonText {
+	p.c.t.Helper()
+	select {
+	case reply := <-p.reply:
+		return reply
+	case <-time.After(time.Minute):
+		p.c.t.Fatalf("request %s got no reply", p.id)
+		return ""
+	}
+}
+
+// cancel cancels the request in the way of the client's era and transport.
+func (p *pendingCall) cancel() {
+	if p.c.modern && p.c.stdin == nil {
+		p.hangUp()
+	} else {
+		p.c.notify("notifications/cancelled", jsonf(`{"requestId":%s}`, p.id))
+	}
+}
+
+// listen opens the stream on which the client hears of changes to its lists.
+func (c *client) listen() {
+	c.t.Helper()
+	if c.modern {
+		c.start(c.message("subscriptions/listen", `{"notifications":{"toolsListChanged":true,"promptsListChanged":true,"resourcesListChanged":true}}`))
+		c.await("notifications/subscriptions/acknowledged")
+	} else if c.stdin == nil {
+		response, err := c.do(c.t.Context(), http.MethodGet, "", nil)
+		if err != nil || response.StatusCode != http.StatusOK {
+			c.t.Fatalf("the stream did not open: %v %v", response, err)
+		}
+		go func() {
+			defer response.Body.Close()
+			c.read(response.Body, "data:")
+		}()
+	}
+}
+
+// await takes the first message with this method from the inbox, once there is one.
+// A reply that nobody waits for has the method "".
+func (c *client) await(method string) (message jsonText) {
+	c.t.Helper()
+	eventually(c.t, "the client gets "+cmp.Or(method, "a reply"), func() bool {
+		message = c.take(method)
+		return message != ""
+	})
+	return message
+}
+
+// take is await without the wait.
+func (c *client) take(method string) (message jsonText) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if i := slices.IndexFunc(c.inbox, func(m jsonText) bool { return m.str("method") == method }); i >= 0 {
+		message, c.inbox = c.inbox[i], slices.Delete(c.inbox, i, i+1)
+	}
+	return message
+}
+
+// send sends any text. What comes back goes to whoever waits for it, or to the inbox.
+func (c *client) send(ctx context.Context, body jsonText) {
+	if c.stdin != nil {
+		_, _ = io.WriteString(c.stdin, string(body)+"\n")
+		return
+	}
+	response, err := c.do(ctx, http.MethodPost, body, nil)
+	if err != nil {
+		c.deliver(body.at("id"), jsonf(`{"error":{"code":0,"message":%s}}`, jsonOf(err.Error())))
+		return
+	}
+	defer response.Body.Close()
+	if id := response.Header.Get("Mcp-Session-Id"); id != "" {
+		c.session = id
+	}
+	if response.Header.Get("Content-Type") == "text/event-stream" {
+		c.read(response.Body, "data:")
+	} else if data, _ := io.ReadAll(response.Body); len(data) > 0 {
+		c.deliver(body.at("id"), jsonText(data))
+	}
+}
+
+// An httpReply is a whole HTTP response.
+type httpReply struct {
+	status int
+	header http.Header
+	body   jsonText
+}
+
+// post sends exactly body. The headers replace the usual ones, and a nil value removes one.
+func (c *client) post(body jsonText, header http.Header) httpReply {
+	c.t.Helper()
+	return c.fetch(http.MethodPost, body, header)
+}
+
+func (c *client) fetch(method string, body jsonText, header http.Header) httpReply {
+	c.t.Helper()
+	response, err := c.do(c.t.Context(), method, body, header)
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	data, _ := io.ReadAll(response.Body)
+	return httpReply{response.StatusCode, response.Header, jsonText(data)}
+}
+
+// rawHTTP keeps no idle connection, since one that never carried a request would hold up a shutdown.
+var rawHTTP = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
+func (c *client) do(ctx context.Context, method string, body jsonText, header http.Header) (*http.Response, error) {
+	r, err := http.NewRequestWithContext(ctx, method, c.url, strings.NewReader(string(body)))
+	if err != nil {
+		return nil, err
+	}
+	set := func(name, value string) {
+		if value != "" {
+			r.Header.Set(name, value)
+		}
+	}
+	set("Content-Type", "application/json")
+	set("Accept", "application/json, text/event-stream")
+	if c.bearer != "" {
+		set("Authorization", "Bearer "+c.bearer)
+	}
+	if c.modern {
+		set("Mcp-Protocol-Version", modernVersion)
+		set("Mcp-Method", body.str("method"))
+		set("Mcp-Name", mirroredName(body))
+	} else if c.session != "" {
+		set("Mcp-Protocol-Version", legacyVersion)
+		set("Mcp-Session-Id", c.session)
+	}
+	maps.Copy(r.Header, c.header)
+	maps.Copy(r.Header, header)
+	r.Host = r.Header.Get("Host")
+	return rawHTTP.Do(r)
+}
+
+func mirroredName(request jsonText) string {
+	params := request.at("params")
+	return cmp.Or(params.str("name"), params.str("uri"), params.str("taskId"))
+}
+
+func (c *client) read(r io.Reader, prefix string) {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, 64<<20)
+	for lines.Scan() {
+		if data, ok := strings.CutPrefix(lines.Text(), prefix); ok {
+			message := jsonText(strings.TrimSpace(data))
+			c.deliver(message.at("id"), message)
+		}
+	}
+}
+
+func (c *client) deliver(id, message jsonText) {
+	if message.at("method") == "" {
+		if waiting, ok := c.waiting.LoadAndDelete(id); ok {
+			waiting.(chan jsonText) <- message
+			return
+		}
+	}
+	c.mu.Lock()
+	c.inbox = append(c.inbox, message)
+	c.mu.Unlock()
+	if message.at("method") != "" && id != "" && c.answer != nil {
+		go c.send(c.t.Context(), jsonf(`{"jsonrpc":"2.0","id":%s,"result":%s}`, id, c.answer(message)))
+	}
+}
