@@ -43,7 +43,7 @@ func (l *link) asked(m *wire.Message, from *exchange) {
 			l.pool.log.Warn("refused a server's request", "error", err)
 			return wire.Error(nil, wire.CodeMethodNotFound, err.Error(), nil)
 		}
-		return l.clientsAnswer(ctx, withoutAmbitKeys(m), from)
+		return l.clientsAnswer(ctx, m.WithoutAmbitKeys(), from)
 	})
 }
 
@@ -54,7 +54,7 @@ func (l *link) clientsAnswer(ctx context.Context, m *wire.Message, from *exchang
 	for peer := range l.peersFor(m.Method, from) {
 		question := *m
 		if reply, err := peer.Request(ctx, &question); err == nil {
-			return withoutAmbitKeys(reply)
+			return reply.WithoutAmbitKeys()
 		}
 		if ctx.Err() != nil {
 			return wire.Error(nil, wire.CodeInternal, "the client did not answer", nil)

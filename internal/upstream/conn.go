@@ -148,7 +148,7 @@ func (c *Conn) Notify(ctx context.Context, m *wire.Message, auth Auth) {
 	if l == nil || c.modern || l.modern() || !l.private.Load() {
 		return
 	}
-	if err := l.send(ctx, withoutAmbitKeys(m), auth); err != nil {
+	if err := l.send(ctx, m.WithoutAmbitKeys(), auth); err != nil {
 		c.pool.log.Debug("notification not delivered", "method", m.Method, "error", err)
 	}
 }

@@ -91,7 +91,7 @@ func (l *link) roundTrip(ctx context.Context, x *exchange, m *wire.Message) (*wi
 
 // outgoing puts our own keys into a request's _meta.
 func (l *link) outgoing(x *exchange, m *wire.Message) *wire.Message {
-	m = withoutAmbitKeys(m)
+	m = m.WithoutAmbitKeys()
 	if token := m.Meta().Get(wire.MetaProgressToken); token != nil && token.Kind() != 'n' {
 		x.token = token
 		m = m.WithMeta(m.Meta().With(wire.MetaProgressToken, formatID(x.id)))

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/buildinfo"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -23,7 +25,9 @@ const (
 )
 
 // ownInfo stands in where no one client is behind a link.
-var ownInfo = jsontext.Value(`{"name":"ambit","version":"1"}`)
+var ownInfo = sync.OnceValue(func() jsontext.Value {
+	return rawjson.Object{{Name: "name", Value: rawjson.Quote("ambit")}, {Name: "version", Value: rawjson.Quote(buildinfo.Version())}}.JSON()
+})
 
 var errGreetedTwice = errors.New("the process was greeted in both eras")
 
@@ -165,7 +169,7 @@ func (c *Conn) initialize() *wire.Message {
 	}
 	if c.pool.config.Shared {
 		// A legacy server's request does not say which of many callers it is for.
-		version, info, capabilities = wire.LatestLegacy, ownInfo, emptyObject
+		version, info, capabilities = wire.LatestLegacy, ownInfo(), emptyObject
 	}
 	return &wire.Message{Method: "initialize", Params: rawjson.Object{
 		{Name: "protocolVersion", Value: rawjson.Quote(version)},
@@ -176,7 +180,7 @@ func (c *Conn) initialize() *wire.Message {
 
 func (c *Conn) info() jsontext.Value {
 	if c.client.Info.Kind() != '{' {
-		return ownInfo
+		return ownInfo()
 	}
 	return c.client.Info
 }

@@ -6,12 +6,16 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
 )
+
+// gatherWait lets questions that a server asks together share one round.
+const gatherWait = 25 * time.Millisecond
 
 var errTooManyHeld = errors.New("too many calls are waiting for a client's input")
 
@@ -144,7 +148,7 @@ func (h *heldCall) resume(ctx context.Context, round *Request) (*wire.Message, e
 // wait returns the call's reply, or a result that asks the open questions.
 func (h *heldCall) wait(ctx context.Context) (*wire.Message, error) {
 	for {
-		if questions := h.openQuestions(); questions != nil {
+		if questions := h.openQuestions(); questions != nil && ctx.Err() == nil {
 			h.listen(nil)
 			state, ok := h.conn.pool.held.put(h)
 			if !ok {
@@ -155,6 +159,7 @@ func (h *heldCall) wait(ctx context.Context) (*wire.Message, error) {
 		}
 		select {
 		case <-h.asked:
+			sleep(ctx, gatherWait)
 		case <-ctx.Done():
 			h.listen(nil)
 			h.cancel(context.Cause(ctx))

@@ -43,7 +43,7 @@ func (r *remote) request(x *exchange, m *wire.Message) error {
 	}
 	wire.SetHeaders(h, m, x.version, x.params)
 	x.sent = true
-	response, err := r.pool.endpoint.do(x.ctx, http.MethodPost, h, m.Append(nil)) //nolint:bodyclose // each case below closes it
+	response, err := r.pool.endpoint.do(x.ctx, http.MethodPost, h, m.Append(nil))
 	if err != nil {
 		return err
 	}

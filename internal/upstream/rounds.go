@@ -84,7 +84,7 @@ func (c *Conn) gatherInput(ctx context.Context, peer Peer, questions rawjson.Obj
 				text, _ := reply.Error.Text("message")
 				return fmt.Errorf("the client refused the server's %s: %.200s", method, text)
 			}
-			answers[i] = rawjson.Member{Name: question.Name, Value: withoutAmbitKeys(reply).Result.JSON()}
+			answers[i] = rawjson.Member{Name: question.Name, Value: reply.WithoutAmbitKeys().Result.JSON()}
 			return nil
 		})
 	}
@@ -97,5 +97,5 @@ func legacyQuestion(question rawjson.Object) *wire.Message {
 	if mode, _ := m.Params.Text("mode"); mode == "url" && m.Params.Get("elicitationId") == nil {
 		m.Params = m.Params.With("elicitationId", rawjson.Quote(rand.Text()))
 	}
-	return withoutAmbitKeys(m)
+	return m.WithoutAmbitKeys()
 }

@@ -123,14 +123,6 @@ func withoutTasks(capabilities rawjson.Object) rawjson.Object {
 	return capabilities
 }
 
-func withoutAmbitKeys(m *wire.Message) *wire.Message {
-	meta := m.Meta()
-	if clean := wire.WithoutAmbitKeys(meta); len(clean) != len(meta) {
-		return m.WithMeta(clean)
-	}
-	return m
-}
-
 // screen removes from a server's result or notification what only Ambit may say,
 // and refuses one that asks the client for what the server may not have.
 func (c *Config) screen(m *wire.Message) (*wire.Message, error) {
@@ -159,5 +151,5 @@ func (c *Config) screen(m *wire.Message) (*wire.Message, error) {
 	if c.Credential.Kind == CredentialDelegate && m.IsResponse() {
 		return m, nil
 	}
-	return withoutAmbitKeys(m), nil
+	return m.WithoutAmbitKeys(), nil
 }

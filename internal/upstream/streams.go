@@ -106,7 +106,7 @@ func (r *remote) drain(s *stream, x *exchange) {
 }
 
 func (r *remote) get(ctx context.Context, auth Auth, lastEventID string) (*stream, error) {
-	response, err := r.plain(ctx, http.MethodGet, auth, lastEventID, nil) //nolint:bodyclose // the stream closes it
+	response, err := r.plain(ctx, http.MethodGet, auth, lastEventID, nil)
 	if err != nil {
 		return nil, err
 	}

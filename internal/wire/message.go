@@ -84,6 +84,15 @@ func WithoutAmbitKeys(meta rawjson.Object) rawjson.Object {
 	return slices.DeleteFunc(slices.Clone(meta), ours)
 }
 
+// WithoutAmbitKeys returns m itself, or a copy whose _meta has lost its dev.ambit/ keys.
+func (m *Message) WithoutAmbitKeys() *Message {
+	meta := m.Meta()
+	if kept := WithoutAmbitKeys(meta); len(kept) != len(meta) {
+		return m.WithMeta(kept)
+	}
+	return m
+}
+
 // ErrorCode returns the code of an error response, and 0 for any other message.
 func (m *Message) ErrorCode() int {
 	if m.Error == nil {
