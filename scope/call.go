@@ -18,6 +18,8 @@ type Call struct {
 	Args             rawjson.Object
 	// Defaults holds the default that the tool's schema gives each argument.
 	Defaults rawjson.Object
+	// Incidental names the arguments that a closed entry lets pass without naming them.
+	Incidental []string
 
 	// Disk is the tool's file system. If it is nil, paths are compared as text.
 	Disk Disk

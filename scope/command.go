@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/shell"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -15,9 +14,12 @@ import (
 const fedOperands = "it gives a command operands that cannot be known without running it"
 
 type commandRule struct {
-	allow, except []words
-	env           []string
-	writes        globs
+	// written is allow and sets as the scope has them.
+	written          []words
+	allow, except    []words
+	sets             []CommandSet
+	env              []string
+	writes, readOnly globs
 	// paths is nil if operands are not bounded.
 	paths globs
 	base  string
@@ -28,6 +30,8 @@ type words []string
 
 func (w words) String() string { return strings.Join(w, " ") }
 
+func (w words) namesSet() bool { return len(w) > 0 && strings.HasPrefix(w[0], "@") }
+
 func parseWords(text string) (words, error) {
 	w, err := shell.Split(text)
 	if err == nil && len(w) == 0 {
@@ -37,9 +41,24 @@ func parseWords(text string) (words, error) {
 }
 
 func (p *parser) commandRule(n node, keys rawjson.Object) *commandRule {
-	r := &commandRule{allow: each(p, n, parseWords), base: p.base(n, keys)}
+	r := &commandRule{written: each(p, n, parseWords), base: p.base(n, keys)}
+	for i, w := range r.written {
+		if !w.namesSet() {
+			r.allow = append(r.allow, w)
+		} else if set, err := FindCommandSet(w.String()); err != nil {
+			p.fail(element(n.at(), i), "%w", err)
+		} else {
+			r.sets = append(r.sets, set)
+		}
+	}
 	if n, ok := option(n, keys, "except"); ok {
 		r.except = each(p, n, parseWords)
+		if i := slices.IndexFunc(r.except, words.namesSet); i >= 0 {
+			p.fail(element(n.at(), i), "a command set can only allow; list the commands to except")
+		}
+	}
+	if n, ok := option(n, keys, "read_only"); ok {
+		r.readOnly = each(p, n, parseDenyingGlob)
 	}
 	if n, ok := option(n, keys, "env"); ok {
 		r.env = p.texts(n)
@@ -53,7 +72,7 @@ func (p *parser) commandRule(n node, keys rawjson.Object) *commandRule {
 	return r
 }
 
-func (r *commandRule) possible() bool { return len(r.allow) > 0 }
+func (r *commandRule) possible() bool { return len(r.written) > 0 }
 
 func (r *commandRule) refuse(text string, j *judge) string {
 	root, dir := j.anchors(r.base)
@@ -78,7 +97,7 @@ func (r *commandRule) refuseScript(script *shell.Script, root string, j *judge) 
 		return "is not a command"
 	}
 	for _, name := range script.Sets {
-		if !slices.ContainsFunc(r.env, func(allowed string) bool { return pattern.Match(allowed, name) }) {
+		if !matchesAny(r.env, name) && !slices.ContainsFunc(r.sets, func(s CommandSet) bool { return s.sets(name) }) {
 			return fmt.Sprintf("sets the variable %q, which the scope does not allow", clip(name))
 		}
 	}
@@ -87,8 +106,28 @@ func (r *commandRule) refuseScript(script *shell.Script, root string, j *judge) 
 			return "redirects to a file outside those allowed (" + listed(r.writes) + ")"
 		}
 	}
-	if r.paths != nil {
-		return r.refuseOperands(script, root, j)
+	if why := r.refuseChanges(script, root, j); why != "" || r.paths == nil {
+		return why
+	}
+	return r.refuseOperands(script, root, j)
+}
+
+func (r *commandRule) refuseChanges(script *shell.Script, root string, j *judge) string {
+	if len(r.readOnly) == 0 {
+		return ""
+	}
+	if slices.ContainsFunc(script.Commands, func(c *shell.Command) bool { return c.Fed }) {
+		return "cannot be judged: " + fedOperands
+	}
+	bans := j.bans(r.readOnly, root, true)
+	for _, o := range script.Operands {
+		if o.Use == shell.Read || o.Kind != shell.File {
+			continue
+		}
+		p, _ := j.locate(o.Dir, operandPath(o))
+		if g, ok := j.banned(bans, p); ok {
+			return "could change a read-only path (" + clip(g.source) + ")"
+		}
 	}
 	return ""
 }
@@ -102,9 +141,9 @@ func (r *commandRule) refuseCommand(c *shell.Command) string {
 			return fmt.Sprintf("gives %q words that cannot be known without running it", except[0])
 		}
 	}
-	if r.spelt(c) == 0 {
+	if r.spelt(c) == 0 && !slices.ContainsFunc(r.sets, func(s CommandSet) bool { return s.allows(c) }) {
 		return fmt.Sprintf("runs %q, which starts with none of the allowed commands (%s)",
-			clip(words(c.Words[:min(len(c.Words), 2)]).String()), listed(r.allow))
+			clip(words(c.Words[:min(len(c.Words), 2)]).String()), listed(r.written))
 	}
 	return ""
 }

@@ -14,6 +14,8 @@ import (
 // It is safe for concurrent use.
 type Guard struct {
 	paths []guarded
+	// anywhere holds the folded names of files that are read-only in every folder.
+	anywhere []string
 	// onDisk is paths and where their links lead, as the first call with a disk saw them.
 	onDisk  []guarded
 	resolve sync.Once
@@ -25,12 +27,17 @@ type guarded struct {
 }
 
 // NewGuard guards absolute files or folders. No call may name a hidden one, or
-// change one that is read-only, or move or delete a folder above either.
+// change one that is read-only, or move or delete a folder above either. A
+// read-only name that is relative may not be changed in any folder.
 func NewGuard(hidden, readOnly []string) *Guard {
 	g := &Guard{}
 	for i, name := range slices.Concat(hidden, readOnly) {
-		if name != "" {
-			name = clean(filepath.ToSlash(name))
+		switch name = filepath.ToSlash(name); {
+		case name == "":
+		case i >= len(hidden) && !shell.IsAbs(name):
+			g.anywhere = append(g.anywhere, "/"+fold(name))
+		default:
+			name = clean(name)
 			g.paths = append(g.paths, guarded{name, fold(name), i < len(hidden)})
 		}
 	}
@@ -44,7 +51,7 @@ func (g *Guard) Check(c *Call) *Refusal {
 	find := search{
 		locator: l,
 		dirs:    l.startingPoints(nil),
-		mention: func(m mention) string { return refuseMention(paths, m, l) },
+		mention: func(m mention) string { return g.refuseMention(paths, m, l) },
 		script:  func(script *shell.Script, text, _ string) string { return refuseAdministration(script, text, l) },
 	}
 	f := find.run()
@@ -74,9 +81,12 @@ func (g *Guard) guarded(l *locator) []guarded {
 	return g.onDisk
 }
 
-func refuseMention(paths []guarded, m mention, l *locator) string {
+func (g *Guard) refuseMention(paths []guarded, m mention, l *locator) string {
 	use := useOf(m, l.call)
 	for _, name := range m.names() {
+		if use != shell.Read && slices.ContainsFunc(g.anywhere, func(end string) bool { return strings.HasSuffix("/"+name, end) }) {
+			return "would change a coding agent's hooks or servers, which no call may do"
+		}
 		tail, adrift := unanchored(name)
 		for _, p := range paths {
 			_, inside := below(p.folded, name)

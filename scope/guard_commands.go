@@ -9,7 +9,7 @@ import (
 
 var (
 	// harmless commands change nothing. Where ambit is plainly the program, all others are refused.
-	harmless = []string{"explain", "check", "test", "version", "help"}
+	harmless = []string{"explain", "check", "test", "sets", "version", "help"}
 	// administrative commands are looked for where "ambit" may be just a word.
 	administrative = []string{
 		"task", "revoke", "keys", "approvals", "init", "serve", "stdio", "hook", "audit", "learn", "replay", "demo", "console",
@@ -26,6 +26,9 @@ func refuseAdministration(script *shell.Script, text string, l *locator) string 
 		return refusal
 	}
 	for _, c := range script.Commands {
+		if reconfiguresHost(c) {
+			return "would switch off a coding agent's hooks or change its servers, which no call may do"
+		}
 		if isAmbit(c.Words[0]) || l.leadsToAmbit(c) {
 			if name := subcommand(c.Words[1:]); !slices.Contains(harmless, name) && (name != "" || c.Fed) {
 				return refusal
@@ -36,6 +39,22 @@ func refuseAdministration(script *shell.Script, text string, l *locator) string 
 		}
 	}
 	return ""
+}
+
+// reconfiguresHost reports whether a command has a coding agent change its own
+// hooks or MCP servers, or start without its hooks.
+func reconfiguresHost(c *shell.Command) bool {
+	isHost := func(word string) bool {
+		program, _, _ := strings.Cut(shell.Program(word), "@")
+		return slices.Contains([]string{"claude", "claude-code", "codex", "gemini", "gemini-cli", "cursor", "cursor-agent"}, program)
+	}
+	if !slices.ContainsFunc(c.Words, isHost) || !isHost(c.Words[0]) && !slices.ContainsFunc(c.MayRun(), isHost) {
+		return false
+	}
+	return slices.ContainsFunc([]string{
+		"*disableAllHooks*", "--settings", "--setting-sources", "--bare", "config set", "mcp add*", "mcp remove", "--add-mcp",
+		"hooks disable*", "*features.*hooks*", "disable *hooks", "--disable *hooks",
+	}, func(words string) bool { return c.Holds(strings.Fields("* " + words)) })
 }
 
 func isAmbit(word string) bool {

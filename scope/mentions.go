@@ -192,8 +192,10 @@ func looseWords(text string) []string {
 
 func (s *search) operand(key string, o *shell.Operand) string {
 	prose := o.Kind != shell.File && strings.ContainsFunc(o.Text, unicode.IsSpace)
+	// The pattern of grep, or the text of echo, is taken for a name only if a file has it.
+	text := o.Kind == shell.Text && o.Use == shell.Read && s.call.Disk != nil
 	return s.locateAll(o.Dir, operandPath(*o), func(p place) string {
-		if prose && !p.exists {
+		if (prose || text) && !p.exists {
 			return ""
 		}
 		return s.mention(mention{p, key, o})

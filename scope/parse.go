@@ -50,7 +50,7 @@ func FromObject(doc rawjson.Object) (*Scope, error) {
 		case "deny":
 			s.deny = p.texts(n)
 		case "protect":
-			s.protect = each(&p, n, parseDenyingGlob)
+			p.protect(n)
 		case "args":
 			s.args = p.members(n)
 		case "on_deny":

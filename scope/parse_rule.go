@@ -13,7 +13,7 @@ const (
 
 var ruleKeys = []string{
 	"any", "optional", "equals", "one_of", "pattern", "max_length", "min", "max", "total", "path", "except", "base",
-	"url", "links", "email", "command", "writes", "env", "paths", "from", "fields", "open", "any_of",
+	"url", "links", "email", "command", "writes", "read_only", "env", "paths", "from", "fields", "open", "any_of",
 }
 
 func (p *parser) members(n node) members {
@@ -90,7 +90,7 @@ func (p *parser) ruleKeys(r *rule, keys rawjson.Object) {
 			if keys.Get("command") == nil && keys.Get("path") == nil {
 				p.fail(n.at(), "it goes with path or command")
 			}
-		case "writes", "env", "paths":
+		case "writes", "read_only", "env", "paths":
 			p.needs(n, keys, "command")
 		default:
 			r.texts = append(r.texts, p.textRule(n, keys))

@@ -7,6 +7,20 @@ import (
 	"github.com/ambit-gate/ambit/internal/shell"
 )
 
+func (p *parser) protect(n node) {
+	s := p.scope
+	each(p, n, func(text string) (glob, error) {
+		text, exempt := strings.CutPrefix(text, "!")
+		g, err := parseDenyingGlob(text)
+		if exempt {
+			s.exempt = append(s.exempt, g)
+		} else {
+			s.protect = append(s.protect, g)
+		}
+		return g, err
+	})
+}
+
 // protected looks for protected paths in the arguments. Besides one that is
 // named, it reports shell text that could name one without showing it.
 func (j *judge) protected(e *entry) (named, unsure *fault) {
@@ -19,8 +33,11 @@ func (j *judge) protected(e *entry) (named, unsure *fault) {
 		find.commands = slices.Concat(find.commands, e.args.commands(), e.asked.commands())
 	}
 	root, _ := j.anchors("")
-	bans := j.bans(s.protect, root, true)
+	bans, exempt := j.bans(s.protect, root, true), j.bans(s.exempt, root, true)
 	find.mention = func(m mention) string {
+		if j.exempted(exempt, m.place) {
+			return ""
+		}
 		g, ok := j.banned(bans, m.place)
 		if !ok && !j.isAbs(m.text) {
 			g, ok = mayReach(bans, m.text)
@@ -49,6 +66,13 @@ func (j *judge) protected(e *entry) (named, unsure *fault) {
 		named.at = "/protect"
 	}
 	return named, unsure
+}
+
+// exempted reports whether a place matches by its text and by where it leads, so that a link cannot borrow an exemption.
+func (l *locator) exempted(exempt []ban, p place) bool {
+	return len(exempt) > 0 && !slices.ContainsFunc(p.names(), func(name string) bool {
+		return !slices.ContainsFunc(exempt, func(b ban) bool { return b.covers(l, name) })
+	})
 }
 
 // mayReach matches a path whose start is not known against bans that have one.

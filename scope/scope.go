@@ -32,8 +32,10 @@ type Scope struct {
 	stopOnDeny  bool
 	allow, deny []string
 	protect     globs
-	args        members
-	entries     []*entry
+	// exempt holds the globs under protect that start with "!".
+	exempt  globs
+	args    members
+	entries []*entry
 	// patterns is nil when every entry has a plain name.
 	patterns *pattern.Table[*entry]
 

@@ -10,7 +10,9 @@ import (
 func (a *analysis) call(call *syntax.CallExpr, dir string, input *string) outcome {
 	c := &Command{Dir: dir, Outer: a.outer, At: a.at}
 	for _, word := range call.Args {
+		a.printing = isOneOf(call.Args[0].Lit(), "echo exit")
 		c.Words = append(c.Words, a.fields(word, dir)...)
+		a.printing = false
 	}
 	for _, assign := range call.Assigns {
 		a.assign(assign, dir)
@@ -85,9 +87,10 @@ func (a *analysis) inner(c *Command, at int, text string) outcome {
 	if c.Fed || strings.Contains(text, Unknown) {
 		a.opaque(unknownWord)
 	}
-	outer, outerAt := a.outer, a.at
-	a.outer, a.at = c, at
-	defer func() { a.outer, a.at = outer, outerAt }()
+	outer, outerAt, turns := a.outer, a.at, a.turns
+	// Another shell may or may not see a loop's variable.
+	a.outer, a.at, a.turns = c, at, nil
+	defer func() { a.outer, a.at, a.turns = outer, outerAt, turns }()
 	return a.text(text, c.Dir)
 }
 

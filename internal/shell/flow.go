@@ -49,6 +49,7 @@ func (a *analysis) statement(stmt *syntax.Stmt, from folders) outcome {
 		return either(from)
 	}
 	var result outcome
+	a.printing = false
 	for _, dir := range from {
 		input := a.redirects(stmt.Redirs, dir)
 		result = result.or(a.command(stmt.Cmd, dir, input))
@@ -82,8 +83,7 @@ func (a *analysis) command(cmd syntax.Command, dir string, input *string) outcom
 	case *syntax.WhileClause:
 		return a.loop(slices.Concat(cmd.Cond, cmd.Do), here)
 	case *syntax.ForClause:
-		a.loopHead(cmd.Loop, dir)
-		return a.loop(cmd.Do, here)
+		return a.forLoop(cmd, dir)
 	case *syntax.CaseClause:
 		a.literal(cmd.Word, dir)
 		for _, item := range cmd.Items {
@@ -152,22 +152,6 @@ func (a *analysis) loop(body []*syntax.Stmt, from folders) outcome {
 		a.list(body, after[len(from):])
 	}
 	return either(after)
-}
-
-func (a *analysis) loopHead(head syntax.Loop, dir string) {
-	iter, ok := head.(*syntax.WordIter)
-	if !ok {
-		a.doubt("it uses arithmetic, which can set any variable")
-		a.search(head, dir)
-		return
-	}
-	a.Sets = append(a.Sets, iter.Name.Value)
-	for _, item := range iter.Items {
-		for _, value := range a.fields(item, dir) {
-			a.remember(iter.Name.Value, value)
-			a.operand(Operand{Text: value, Dir: dir})
-		}
-	}
 }
 
 // search finds the commands inside a node that is not otherwise understood.

@@ -12,7 +12,7 @@ import (
 const (
 	readers = "cat bat less more head tail grep egrep fgrep rg ag wc diff cmp comm ls stat file du df nl tac cut tr od " +
 		"hexdump strings jq echo printf test [ cd pushd basename dirname realpath readlink which type man " +
-		"md5sum sha1sum sha256sum shasum cksum column yamllint ambit"
+		"md5sum sha1sum sha256sum shasum cksum column tree yamllint ambit"
 	gitReaders = "add diff log show status blame commit grep ls-files ls-tree cat-file check-ignore rev-parse shortlog tag"
 	removers   = "rm rmdir mv unlink shred trash rename ln"
 	// These take long options after one dash, and so never bundle short ones.
@@ -97,6 +97,9 @@ func (c *Command) MayRun() []string {
 	}
 	return words
 }
+
+// Wraps reports whether the command runs another, which is listed on its own.
+func (c *Command) Wraps() bool { return c.seenInto }
 
 // StartsWith reports whether the command begins with the words of a rule, which are name patterns.
 func (c *Command) StartsWith(rule []string) bool {

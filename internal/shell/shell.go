@@ -123,6 +123,10 @@ type analysis struct {
 	keepGlobs bool
 	// values holds the last value given to each variable, as a guess at what it expands to.
 	values map[string]string
+	// turns holds the value that each loop's variable has in the turn being read.
+	turns map[string]string
+	// printing says that the word being read is only printed.
+	printing bool
 	// outer is the command whose inner script is being read, from its word at.
 	outer *Command
 	at    int

@@ -117,6 +117,10 @@ func (a *analysis) settle(parts []syntax.WordPart, dir string) []syntax.WordPart
 				settled[i] = a.guess(a.output(part, dir))
 			}
 		case *syntax.ParamExp:
+			if value, ok := a.known(part); ok {
+				settled[i] = &syntax.Lit{Value: value}
+				continue
+			}
 			a.search(part, dir)
 			settled[i] = a.guess(a.variable(part, dir))
 		default:

@@ -1,0 +1,38 @@
+package scope
+
+const (
+	git = "git, git --no-pager, git -P, git -C *, git -C * --no-pager, git --no-pager -C * | "
+	// elsewhere is another repository, by its address.
+	elsewhere = "*://*, *::*, *@*:*, *.*:*"
+)
+
+var gitSet = CommandSet{
+	Name:    "@git",
+	Summary: "Everyday git that neither publishes nor throws work away, and reading from GitHub",
+	Forms: []Form{
+		{Start: git + "status, diff, log, show, blame, shortlog, describe, whatchanged, range-diff, cherry, rev-parse, rev-list, merge-base, " +
+			"name-rev, ls-files, ls-tree, cat-file, diff-tree, diff-index, show-ref, show-branch, for-each-ref, check-ignore, check-attr, " +
+			"count-objects, format-patch, version, --version, add, mv, init, revert", Unless: "--ext-diff, --template, --separate-git-dir"},
+		{Start: git + "grep", Unless: "-O, --open-files-in-pager, --no-exclude-standard, --no-index"},
+		{Start: git + "commit", Unless: "--no-verify, -n"},
+		{Start: git + "merge, cherry-pick", Unless: "--no-verify"},
+		{Start: git + "rm", Unless: "-f, --force"},
+		{Start: git + "branch", Unless: "-D, -M, -C, -f, --force"},
+		{Start: git + "tag", Unless: "-d, --delete, -f, --force"},
+		{Start: git + "checkout, switch", Unless: "-f, --force, -B, --discard-changes, checkout ., ./, :/, :/*"},
+		{Start: git + "restore", Unless: "restore ., ./, :/, :/*"},
+		{Start: git + "restore --staged", Unless: "-W, --worktree"},
+		{Start: git + "reset", Unless: "--hard, --merge"},
+		{Start: git + "stash", Unless: "drop, clear, -a, --all"},
+		{Start: git + "rebase", Unless: "-x, --exec"},
+		{Start: git + "reflog", Unless: "expire, delete, drop"},
+		{Start: git + "fetch, pull, ls-remote", Unless: "--upload-pack, --exec, -u, -f, --force, +*, " + elsewhere},
+		{Start: git + "clean | -n, -nd, -dn, -ndx, --dry-run", Unless: "--no-dry-run"},
+		{Start: git + "remote, submodule, config user.name, config user.email, config --list, config -l, symbolic-ref HEAD, symbolic-ref --short HEAD | $",
+			Unless: "--unset, --unset-all, -e, --edit, -d"},
+		{Start: git + "remote show, remote get-url, config --get, config --get-regexp, worktree list, worktree add, submodule status, " +
+			"submodule update, bisect start, bisect good, bisect bad, bisect reset, bisect log, apply --check, apply --stat",
+			Unless: "--apply, " + elsewhere},
+		{Start: "gh | pr, issue, run, release, workflow | list, view, diff, checks, status, watch", Unless: "--jq *env*, -q *env*, -R, --repo, *://*"},
+	},
+}
