@@ -9,16 +9,24 @@
 package ambit.gate
 
 # One verdict an item. It allows when some role grants and no hop is lacking.
-verdicts := [verdict |
+verdicts := [verdict(item.kind, item.action, item.target, item.risk, naming) |
 	some item in input.items
-	verdict := {
-		"granted_by": granted_by(item.kind, item.action, item.target, item.risk),
-		"lacking": [{"agent": hop.agent, "rule": rule} |
-			some i, hop in input.chain
-			rule := first_cut(i, item)
-		],
-	}
+
+	# The hops whose capability names the item, outright or by a pattern. No
+	# wildcard may stand for part of a URI such as crm://customers/../admin.
+	outright := {i | names[item.kind][i].exact[item.name]}
+	by_pattern := {i | not item.dot_segment; regex.match(names[item.kind][i].wild, item.name)}
+	naming := outright | by_pattern
 ]
+
+# The name is not an argument, so OPA works this out once for items that are alike.
+verdict(kind, action, target, risk, naming) := {
+	"granted_by": granted_by(kind, action, target, risk),
+	"lacking": [{"agent": hop.agent, "rule": rule} |
+		some i, hop in input.chain
+		rule := first_cut(hop, i in naming, kind, action, risk)
+	],
+}
 
 # Each kind of item, and the key of a capability that names it.
 name_keys := {"tool": "tools", "resource": "resources", "prompt": "prompts"}
@@ -50,36 +58,26 @@ known_words := {word | some action, category in input.categories; some word in [
 
 # Capabilities.
 
-# The first key of hop i's capability that refuses the item; undefined if none does.
-first_cut(i, item) := "profile" if {
-	not input.chain[i].capability
-} else := object.get(name_keys, item.kind, "tools") if {
-	not named(i, item)
-} else := declaration_cut(i, item.action, item.risk)
-
-declaration_cut(i, action, risk) := "categories" if {
-	not admits(i, "categories", object.get(input.categories, action, null))
+# The first key of a hop's capability that refuses; undefined if none does.
+first_cut(hop, named, kind, action, risk) := "profile" if {
+	not hop.capability
+} else := object.get(name_keys, kind, "tools") if {
+	not named
+} else := "categories" if {
+	not admits(hop.capability, "categories", object.get(input.categories, action, null))
 } else := "actions" if {
-	not admits(i, "actions", action)
+	not admits(hop.capability, "actions", action)
 } else := "max_risk" if {
-	not within_risk(i, risk)
+	not within(risk, hop.capability)
 }
 
 # A list that is left out cuts nothing. An empty one admits nothing.
-admits(i, key, word) if word in object.get(input.chain[i].capability, key, [word])
+admits(capability, key, word) if word in object.get(capability, key, [word])
 
-within_risk(i, risk) if input.risks[risk] <= input.risks[input.chain[i].capability.max_risk]
+within(risk, capability) if input.risks[risk] <= input.risks[capability.max_risk]
 
-named(i, item) if {
-	names[i][item.kind].exact[item.name]
-} else if {
-	# No wildcard may stand for part of a URI such as crm://customers/../admin.
-	not item.dot_segment
-	regex.match(names[i][item.kind].wild, item.name)
-}
-
-# What each hop names, for each kind: worked out once, however many items there are.
-names := [{kind: matcher(hop.capability[key]) | some kind, key in name_keys} | some hop in input.chain]
+# For each kind, what each hop names.
+names := {kind: {i: matcher(hop.capability[key]) | some i, hop in input.chain} | some kind, key in name_keys}
 
 matcher(patterns) := {
 	"exact": {pattern | some pattern in patterns},

@@ -1,15 +1,64 @@
 package policy
 
-import "testing"
+import (
+	"fmt"
+	"strconv"
+	"testing"
 
-func TestSmoke(t *testing.T) {
-	v, _ := NewVocabulary(nil)
-	e, err := NewEmbedded(v, map[string]string{"x.rego": "package x\n\ndeny contains \"no\" if input.tool.name == \"read_b\"\n\ndeny contains \"big\" if input.arguments.n > 5"})
-	if err != nil {
-		t.Fatal(err)
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+func BenchmarkJudge(b *testing.B) {
+	engine, facts := must(NewEmbedded(vocabulary, nil)), alice()
+	b.Run("hit", func(b *testing.B) {
+		for b.Loop() {
+			must(engine.Judge(b.Context(), facts, tool("pay"), nil))
+		}
+	})
+	b.Run("miss", func(b *testing.B) {
+		for i := 0; b.Loop(); i++ {
+			must(engine.Judge(b.Context(), facts, tool("read_"+strconv.Itoa(i)), nil))
+		}
+	})
+	b.Run("rule on new arguments", func(b *testing.B) {
+		engine := withRules(payLimit)
+		for i := 0; b.Loop(); i++ {
+			must(engine.Judge(b.Context(), facts, tool("pay"), rawjson.Object{{Name: "amount", Value: strconv.AppendInt(nil, int64(-i), 10)}}))
+		}
+	})
+}
+
+func BenchmarkPreview(b *testing.B) {
+	for _, n := range []int{100, 1000, 10_000} {
+		facts, items := alice(), make([]Item, n)
+		for i := range items {
+			items[i] = tool(fmt.Sprintf("%s_thing_%d", []string{"read", "a", "b", "c", "d"}[i%5], i))
+		}
+		b.Run(fmt.Sprint("cold ", n), func(b *testing.B) {
+			for b.Loop() {
+				must(must(NewEmbedded(vocabulary, nil)).Preview(b.Context(), facts, items))
+			}
+		})
+		b.Run(fmt.Sprint("warm ", n), func(b *testing.B) {
+			engine := must(NewEmbedded(vocabulary, nil))
+			must(engine.Preview(b.Context(), facts, items))
+			for b.Loop() {
+				must(engine.Preview(b.Context(), facts, items))
+			}
+		})
 	}
-	f := &Facts{Roles: []NamedRole{{"r", Role{Allow: map[string][]string{"*": {"READ"}}}}}, Chain: []Hop{{"a", true, &Capability{Tools: []string{"read_*"}, MaxRisk: "low"}}}}
-	d := Declaration{"view", "file", "low"}
-	t.Log(e.Preview(t.Context(), f, []Item{{Name: "read_a", Declaration: d}, {Name: "read_b", Declaration: d}, {Name: "x", Declaration: d}, {Name: "read_x", Declaration: Declaration{"delete", "file", "high"}}}))
-	t.Log(e.Judge(t.Context(), f, Item{Name: "read_a", Declaration: d}, nil))
+}
+
+// BenchmarkLoad is what a short-lived process, such as the hook, pays before its one decision.
+func BenchmarkLoad(b *testing.B) {
+	b.Run("shipped", func(b *testing.B) {
+		for b.Loop() {
+			must(compileShipped())
+		}
+	})
+	b.Run("rules", func(b *testing.B) {
+		for b.Loop() {
+			withRules(payLimit)
+		}
+	})
 }

@@ -25,7 +25,7 @@ type embedded struct {
 // Modules are the operator's Rego files, by name. They are compiled apart from
 // the shipped policy, so that all they can do is deny.
 func NewEmbedded(v *Vocabulary, modules map[string]string) (Engine, error) {
-	shipped, err := compileShipped()
+	shipped, err := shippedProgram()
 	if err != nil {
 		return nil, fmt.Errorf("the shipped policy: %w", err)
 	}
@@ -38,18 +38,29 @@ func NewEmbedded(v *Vocabulary, modules map[string]string) (Engine, error) {
 	return e, nil
 }
 
-var compileShipped = sync.OnceValues(func() (*program, error) {
+var shippedProgram = sync.OnceValues(compileShipped)
+
+func compileShipped() (*program, error) {
 	capabilities := ast.CapabilitiesForThisVersion()
 	module, err := ast.ParseModuleWithOpts("ambit.rego", shipped, ast.ParserOptions{Capabilities: capabilities})
 	if err != nil {
 		return nil, err
 	}
-	compiler := ast.NewCompiler().WithCapabilities(capabilities)
+	// The hook compiles at every run. These stages only find faults, which the
+	// tests would have found, or serve features that the file does not use.
+	compiler := ast.NewCompiler().WithCapabilities(capabilities).WithSkipStages(
+		ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports,
+		ast.StageCheckVoidCalls, ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs,
+		ast.StageCheckSafetyRuleHeads, ast.StageCheckRecursion, ast.StageCheckTypes,
+		ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageSetGraph,
+		ast.StageRewriteTemplateStrings, ast.StageRewritePrintCalls, ast.StageParseMetadataBlocks,
+		ast.StageRewriteRegoMetadataCalls, ast.StageBuildComprehensionIndices, ast.StageBuildRequiredCapabilities,
+	)
 	if compiler.Compile(map[string]*ast.Module{"ambit.rego": module}); compiler.Failed() {
 		return nil, compiler.Errors
 	}
 	return newProgram(compiler, shippedTimeout), nil
-})
+}
 
 func (e *embedded) Judge(ctx context.Context, facts *Facts, item Item, args rawjson.Object) (Verdict, error) {
 	shared, err := e.shippedVerdicts(ctx, facts, []Item{item})

@@ -31,7 +31,7 @@ func loadRules(v *Vocabulary, files map[string]string) (*rules, error) {
 		modules[name] = module
 	}
 
-	r := &rules{vocabulary: v, reads: newReads()}
+	r := &rules{vocabulary: v, reads: newReads(), pure: true}
 	schemas := ast.NewSchemaSet()
 	schemas.Put(ast.SchemaRootRef, callSchema())
 	compiler := ast.NewCompiler().
@@ -52,7 +52,13 @@ func loadRules(v *Vocabulary, files map[string]string) (*rules, error) {
 		return nil, explainCompileError("policy", compiler.Errors)
 	}
 	r.program = newProgram(compiler, rulesTimeout)
-	r.pure = !slices.ContainsFunc(compiler.Required.Builtins, isImpure)
+	for _, module := range compiler.Modules {
+		// Not compiler.Required, which misses a function named only after `with`.
+		ast.WalkRefs(module, func(ref ast.Ref) bool {
+			r.pure = r.pure && !isImpure(ast.BuiltinMap[ref.String()])
+			return false
+		})
+	}
 
 	var err error
 	if r.denies, err = findDenyRules(compiler); err != nil {
@@ -67,9 +73,12 @@ func loadRules(v *Vocabulary, files map[string]string) (*rules, error) {
 // isImpure reports a function that reads the clock or draws random numbers.
 // OPA does not mark the ones that check an expiry.
 func isImpure(builtin *ast.Builtin) bool {
-	return builtin.Nondeterministic || builtin.Name == ast.JWTDecodeVerify.Name ||
-		strings.HasPrefix(builtin.Name, "crypto.x509.parse_and_verify")
+	return builtin != nil && (builtin.Nondeterministic || builtin.Name == ast.JWTDecodeVerify.Name ||
+		strings.HasPrefix(builtin.Name, "crypto.x509.parse_and_verify"))
 }
+
+// otherNames are what people call the input's fields, too far off to be taken for typos.
+var otherNames = map[string]string{"args": "arguments", "params": "arguments", "user": "principal", "agent": "chain", "agents": "chain"}
 
 // explainCompileError words OPA's errors like those of the config: file, line, suggestion.
 func explainCompileError(file string, err error) error {
@@ -85,7 +94,12 @@ func explainCompileError(file string, err error) error {
 			for i, value := range detail.OneOf {
 				known[i] = messageOf(ast.NewTerm(value))
 			}
-			message += hint(messageOf(detail.Ref[detail.Pos]), known)
+			wrong := messageOf(detail.Ref[detail.Pos])
+			if meant := otherNames[wrong]; slices.Contains(known, meant) {
+				message += fmt.Sprintf(" (did you mean %q?)", meant)
+			} else {
+				message += hint(wrong, known)
+			}
 		}
 		if strings.HasPrefix(message, "unsafe built-in") {
 			message += " (a rule may not reach outside the process)"

@@ -3,7 +3,6 @@ package policy
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -123,11 +122,11 @@ func (r *rules) certainDenials(ctx context.Context, input ast.Object) ([]Denial,
 		}
 		certain := true
 		if len(denials) > 0 && r.reads.field("arguments") {
-			conditions, _, err := r.residue(ctx, deny, input)
+			left, err := r.residue(ctx, deny, input)
 			if interrupted(ctx, err) {
 				return nil, err
 			}
-			certain = failed && err != nil || slices.ContainsFunc(conditions, alwaysHolds)
+			certain = failed && err != nil || left.alwaysDenies()
 		}
 		if certain {
 			all = append(all, denials...)
@@ -136,60 +135,8 @@ func (r *rules) certainDenials(ctx context.Context, input ast.Object) ([]Denial,
 	return all, nil
 }
 
-// alwaysHolds reports a condition in which nothing is left but the naming of the message.
-func alwaysHolds(condition ast.Body) bool {
-	return !slices.ContainsFunc(condition, func(expr *ast.Expr) bool {
-		return expr.Negated || !expr.IsEquality() || !expr.Operand(0).Equal(anyMember) || !ast.IsConstant(expr.Operand(1).Value)
-	})
-}
-
 func interrupted(ctx context.Context, err error) bool {
 	return err != nil && (ctx.Err() != nil || errors.Is(err, errTimeout))
-}
-
-var (
-	argumentsRef = ast.InputRootRef.Append(ast.StringTerm("arguments"))
-	// supportRoot is where partial evaluation puts the rules that it could not inline.
-	supportRoot = ast.DefaultRootRef.Append(ast.StringTerm("ambit residue"))
-)
-
-// residue evaluates all that does not depend on the arguments. The rule denies
-// when one of the conditions holds.
-func (r *rules) residue(ctx context.Context, deny *denyRule, input ast.Object) (conditions []ast.Body, support []*ast.Module, err error) {
-	namespace, _ := textOf(supportRoot[1])
-	query := r.program.query(ctx, deny.holds, input).
-		WithUnknowns([]*ast.Term{ast.NewTerm(argumentsRef)}).
-		WithPartialNamespace(namespace).
-		WithNondeterministicBuiltins(true)
-	err = guard(ctx, func() (err error) {
-		conditions, support, err = query.PartialRun(ctx)
-		return err
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return conditions, support, nil
-}
-
-// readsOf narrows r.reads to the arguments that matter for one caller and item, where it can.
-func (r *rules) readsOf(ctx context.Context, input ast.Object) *reads {
-	read := newReads()
-	for _, deny := range r.denies {
-		conditions, support, err := r.residue(ctx, deny, input)
-		if err != nil {
-			return r.reads
-		}
-		for _, condition := range conditions {
-			read.scan(condition)
-		}
-		for _, module := range support {
-			read.scanModule(module)
-		}
-	}
-	if read.callsRules {
-		return r.reads
-	}
-	return read
 }
 
 func denialsSize(denials []Denial) (size int) {
