@@ -50,13 +50,17 @@ func parse(data []byte) (messages []incoming, batch bool) {
 // a cancellation finds the request before it, and returns the rest of the work,
 // if there is an answer to give. Without running, only ctx can cancel a request.
 func (x *exchange) accept(ctx context.Context, in incoming, running *running) func() *wire.Message {
-	x.msg, x.caller = in.Message, x.credential.Caller
+	x.msg, x.caller, x.peer.caller = in.Message, x.credential.Caller, &x.caller
 	switch {
 	case in.err != nil:
 		code := wire.CodeInvalidRequest
 		if errors.Is(in.err, wire.ErrSyntax) {
 			code = wire.CodeParse
 		}
+		if in.Method == "" && x.g.questions.answer(x.peer.owner, wire.Error(in.ID, code, "the client's answer was refused: "+in.err.Error(), nil)) {
+			return nil
+		}
+		x.unreadable = true
 		return func() *wire.Message { return x.malformed(code, in.err) }
 	case in.IsResponse():
 		x.g.questions.answer(x.peer.owner, in.Message)

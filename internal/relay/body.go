@@ -55,7 +55,7 @@ func (b *body) covered() task.Request {
 		return task.Request{Method: b.request.Method}
 	}
 	if b.read() != nil || b.batch {
-		return task.Request{Method: "unsignable"}
+		return task.Request{Method: "(no single message)"}
 	}
 	return wire.Covered(b.messages[0].Message)
 }

@@ -25,6 +25,9 @@ func (g *Gateway) checkCollisions(ctx context.Context) error {
 		suspects := slices.DeleteFunc(slices.Clone(v.targets), func(t *target) bool {
 			return t.PerPerson() || !slices.ContainsFunc(v.targets, func(other *target) bool { return other != t && overlap(k, t, other) })
 		})
+		if len(suspects) < 2 {
+			continue
+		}
 		listings := each(ctx, g, suspects, func(ctx context.Context, t *target) (*upstream.Listing, error) {
 			return t.pool.Conn(&probe).List(ctx, listMethod(k), upstream.Auth{}, 0)
 		})

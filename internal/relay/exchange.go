@@ -2,7 +2,6 @@ package relay
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -41,8 +40,8 @@ type exchange struct {
 	caller ambit.Caller
 	client *upstream.Client
 	modern bool
-	// status, if set, is the HTTP status that the answer needs.
-	status int
+	// unreadable is set for a request that was refused before it reached a handler.
+	unreadable bool
 }
 
 type handler struct {
@@ -84,12 +83,12 @@ func handlerFor(method string) handler {
 // serve answers the request. It returns nil for one that the client cancelled.
 func (x *exchange) serve(ctx context.Context) *wire.Message {
 	if refusal := x.prepare(ctx); refusal != nil {
-		x.status = http.StatusBadRequest
+		x.unreadable = true
 		return refusal
 	}
 	h := handlerFor(x.msg.Method)
 	if x.modern && !h.modern || !x.modern && !h.legacy {
-		return x.fail(wire.CodeMethodNotFound, "method %.64q is not supported", x.msg.Method)
+		return x.malformed(wire.CodeMethodNotFound, fmt.Errorf("method %.64q is not supported", x.msg.Method))
 	}
 	if x.msg.Method != "subscriptions/listen" {
 		if !x.g.load.startRequest(x.caller.Principal, &x.Config.Limits) {
@@ -159,18 +158,14 @@ func (x *exchange) settleEra(meta rawjson.Object) *wire.Message {
 	capabilities := meta.Get(wire.MetaClientCapabilities)
 	switch {
 	case version == "":
-		return x.fail(wire.CodeInvalidParams, "_meta needs %s", wire.MetaProtocolVersion)
+		return x.malformed(wire.CodeInvalidParams, fmt.Errorf("_meta needs %s", wire.MetaProtocolVersion))
 	case !wire.Supported(version) || !wire.Modern(version):
 		return x.unsupported(version)
 	case capabilities.Kind() != '{':
-		return x.fail(wire.CodeInvalidParams, "_meta needs %s", wire.MetaClientCapabilities)
+		return x.malformed(wire.CodeInvalidParams, fmt.Errorf("_meta needs %s", wire.MetaClientCapabilities))
 	}
-	// A legacy server learns a client's capabilities once, so each set needs its own connection.
-	digest := sha256.Sum256(capabilities)
-	x.client = &upstream.Client{
-		Key: "modern " + string(digest[:16]) + x.caller.Principal, Version: version,
-		Info: meta.Get(wire.MetaClientInfo), Capabilities: capabilities,
-	}
+	// One person has one process, whatever each request declares, or a server would forget their state and tasks.
+	x.client = &upstream.Client{Key: "modern " + x.caller.Principal, Version: version, Info: meta.Get(wire.MetaClientInfo), Capabilities: capabilities}
 	return nil
 }
 
@@ -186,7 +181,7 @@ func (x *exchange) notified(ctx context.Context, running *running) {
 			return
 		}
 		for _, t := range x.targets {
-			t.pool.Conn(x.client).Notify(ctx, x.msg, x.auth(t))
+			x.conn(t).Notify(ctx, x.msg, x.auth(t))
 		}
 	case "tools/call":
 		x.malformed(wire.CodeInvalidRequest, errors.New("a call needs an id"))
@@ -199,14 +194,15 @@ func (x *exchange) fail(code int, format string, args ...any) *wire.Message {
 
 // malformed refuses a request that cannot be judged, and records the attempt.
 func (x *exchange) malformed(code int, err error) *wire.Message {
-	x.status = http.StatusBadRequest
-	covered := wire.Covered(x.msg)
-	x.Gate.Refuse(x.caller, ambit.Call{Door: door, Method: x.msg.Method, Name: covered.Name}, err)
+	x.recordRefusal(wire.Covered(x.msg), err)
 	return x.fail(code, "%v", err)
 }
 
+func (x *exchange) recordRefusal(asked task.Request, err error) {
+	x.Gate.Refuse(x.caller, ambit.Call{Door: door, Method: asked.Method, Name: asked.Name}, err)
+}
+
 func (x *exchange) busy(what string) *wire.Message {
-	x.status = http.StatusTooManyRequests
 	return x.fail(codeBusy, "too many %s: try again shortly", what)
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/upstream"
@@ -36,7 +37,13 @@ type Gateway struct {
 	closing      context.Context
 	stopStreams  context.CancelFunc
 	housekeeping sync.WaitGroup
+	// closed ends when the upstreams have had their time to stop in good order.
+	closed context.Context
+	cutOff context.CancelFunc
 }
+
+// closeGrace is how long upstreams have to save their work and exit.
+const closeGrace = 5 * time.Second
 
 // A view is one version of the configuration with its upstreams. A request keeps the one it began with.
 type view struct {
@@ -52,6 +59,7 @@ type view struct {
 func Start(ctx context.Context, a *app.App) (*Gateway, error) {
 	g := &Gateway{app: a, log: a.Log, seal: seal(a.Keys.Derive("continuation")), jobs: newJobs(a.Store), strangers: newStrangers()}
 	g.closing, g.stopStreams = context.WithCancel(context.Background())
+	g.closed, g.cutOff = context.WithCancel(context.Background())
 	if err := g.checkCollisions(ctx); err != nil {
 		g.Close()
 		return nil, app.ConfigError(err)
@@ -105,7 +113,7 @@ func (g *Gateway) retire(old, next *view) {
 	for _, t := range old.targets {
 		if kept := next.target(t.Name); kept == nil || kept.pool != t.pool {
 			// Its calls in flight may finish.
-			g.housekeeping.Go(func() { t.pool.Close(g.closing) })
+			g.housekeeping.Go(func() { t.pool.Close(g.closed) })
 		}
 	}
 	g.listeners.listsChanged()
@@ -133,9 +141,11 @@ func (g *Gateway) EndStreams() { g.stopStreams() }
 // Close ends every session and upstream process. Calls still running are cut off.
 func (g *Gateway) Close() {
 	g.stopStreams()
+	defer g.cutOff()
+	defer time.AfterFunc(closeGrace, g.cutOff).Stop()
 	var wg sync.WaitGroup
 	for _, t := range g.current.Load().targets {
-		wg.Go(func() { t.pool.Close(g.closing) })
+		wg.Go(func() { t.pool.Close(g.closed) })
 	}
 	wg.Wait()
 	g.housekeeping.Wait()

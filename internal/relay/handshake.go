@@ -93,7 +93,7 @@ func (x *exchange) describe(ctx context.Context) upstream.Description {
 
 func (x *exchange) describeEach(ctx context.Context, targets []*target) []answer[*upstream.Description] {
 	return each(ctx, x.g, targets, func(ctx context.Context, t *target) (*upstream.Description, error) {
-		return t.pool.Conn(x.client).Describe(ctx, x.auth(t))
+		return x.conn(t).Describe(ctx, x.auth(t))
 	})
 }
 
@@ -155,7 +155,7 @@ func (x *exchange) setLevel(ctx context.Context) *wire.Message {
 		return x.denied(denial, nil)
 	}
 	replies := each(ctx, x.g, x.reachable(), func(ctx context.Context, t *target) (*wire.Message, error) {
-		d, err := t.pool.Conn(x.client).Describe(ctx, x.auth(t))
+		d, err := x.conn(t).Describe(ctx, x.auth(t))
 		if err != nil || d.Capabilities.Get("logging") == nil {
 			return nil, err
 		}

@@ -24,13 +24,13 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		g.turnAway(v, out, body, err)
 		return
 	}
-	x := &exchange{g: g, view: v, credential: credential, header: r.Header}
+	x := &exchange{g: g, view: v, credential: credential, caller: credential.Caller, header: r.Header}
 	x.peer = peer{g: g, to: out}
 	if id := r.Header.Get(wire.HeaderSession); !wire.Modern(r.Header.Get(wire.HeaderVersion)) {
 		x.peer.owner = app.Identity(&credential.Caller)
 		if id != "" {
 			if x.session = g.sessions.find(id, x.peer.owner); x.session == nil {
-				out.refuse(http.StatusNotFound, "there is no such session: initialize a new one")
+				x.reject(out, body, http.StatusNotFound, errors.New("there is no such session: initialize a new one"))
 				return
 			}
 			x.session.enter()
@@ -45,7 +45,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Allow", "POST")
 		out.refuse(http.StatusMethodNotAllowed, "without a session, use POST")
 	case r.Method == http.MethodGet:
-		x.stream(r, out)
+		x.stream(r, out, body)
 	default:
 		g.endSession(x.session)
 		w.WriteHeader(http.StatusNoContent)
@@ -56,16 +56,23 @@ func (r *response) refuse(status int, message string) {
 	r.finish(status, false, wire.Error(nil, wire.CodeInvalidRequest, message, nil))
 }
 
+// reject refuses a whole HTTP request, and records what it asked for.
+func (x *exchange) reject(out *response, body *body, status int, err error) {
+	if body.request.Method == http.MethodPost {
+		x.recordRefusal(body.covered(), err)
+	}
+	out.refuse(status, err.Error())
+}
+
 func (x *exchange) post(r *http.Request, out *response, body *body) {
 	if contentType := r.Header.Get("Content-Type"); contentType != "application/json" {
 		if media, _, _ := mime.ParseMediaType(contentType); media != "application/json" {
-			out.refuse(http.StatusUnsupportedMediaType, "Content-Type must be application/json")
+			x.reject(out, body, http.StatusUnsupportedMediaType, errors.New("Content-Type must be application/json"))
 			return
 		}
 	}
 	if err := body.read(); errors.Is(err, wire.ErrTooLarge) {
-		x.msg, x.caller = new(wire.Message), x.credential.Caller
-		out.finish(http.StatusRequestEntityTooLarge, false, x.malformed(wire.CodeInvalidRequest, err))
+		x.reject(out, body, http.StatusRequestEntityTooLarge, err)
 		return
 	} else if err != nil {
 		out.refuse(http.StatusBadRequest, "the request could not be read: "+err.Error())
@@ -114,8 +121,11 @@ func (x *exchange) post(r *http.Request, out *response, body *body) {
 }
 
 func (x *exchange) statusOf(reply *wire.Message) int {
-	if x.status != 0 {
-		return x.status
+	if x.unreadable {
+		return http.StatusBadRequest
+	}
+	if reply.ErrorCode() == codeBusy {
+		return http.StatusTooManyRequests
 	}
 	if x.modern && reply.Error != nil {
 		switch reply.ErrorCode() {
@@ -130,11 +140,14 @@ func (x *exchange) statusOf(reply *wire.Message) int {
 
 // stream serves a session's GET stream. A new one takes over from the last,
 // whose client may be gone without the connection showing it.
-func (x *exchange) stream(r *http.Request, out *response) {
+func (x *exchange) stream(r *http.Request, out *response, body *body) {
 	if !out.canStream {
 		out.refuse(http.StatusNotAcceptable, "Accept must include text/event-stream")
 		return
 	}
+	// What the stream carries is judged by the token that opened it, not the one that began the session.
+	caller := x.Narrow(r.Context(), x.credential, r.Header, nil, body.covered)
+	x.session.caller.Store(&caller)
 	ctx, stop := x.g.streamContext(r.Context(), x.credential.Expires)
 	defer stop()
 	defer context.AfterFunc(x.session.ctx, stop)()

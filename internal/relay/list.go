@@ -65,7 +65,7 @@ func (x *exchange) list(ctx context.Context) *wire.Message {
 
 func pageStart(cursor jsontext.Value) (int, error) {
 	text, _ := rawjson.Text(cursor)
-	if text == "" {
+	if cursor == nil || cursor.Kind() == 'n' || string(cursor) == `""` {
 		return 0, nil
 	}
 	digits, ours := strings.CutPrefix(text, cursorPrefix)

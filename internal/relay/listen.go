@@ -2,10 +2,13 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -15,6 +18,8 @@ import (
 
 // maxSubscriptions bounds the resources and jobs that one request may follow.
 const maxSubscriptions = 1000
+
+const maxListenPause = 15 * time.Second
 
 // A subscription is what a modern client listens for.
 type subscription struct {
@@ -105,9 +110,9 @@ func (x *exchange) divide(ctx context.Context, wanted subscription) (map[string]
 		parts[r.target.Name] = part
 	}
 	for _, id := range wanted.Jobs {
-		if r, err := x.ownJob(ctx, id); err == nil {
+		if j, r := x.ownJob(ctx, id); j != nil {
 			part := parts[r.target.Name]
-			part.Jobs = append(part.Jobs, id)
+			part.Jobs = append(part.Jobs, j.OwnID)
 			parts[r.target.Name] = part
 		}
 	}
@@ -128,18 +133,36 @@ func (x *exchange) attach(ctx context.Context, l *listener, wanted subscription,
 		if len(filter) == 0 {
 			return got, nil
 		}
-		acknowledged, err := t.pool.Conn(x.client).Listen(ctx, filter, x.auth(t), &peer{x.g, x.peer.owner, l})
+		to := peer{g: x.g, owner: x.peer.owner, caller: &x.caller, to: l}.facing(t)
+		listen := func() (rawjson.Object, error) { return x.conn(t).Listen(ctx, filter, x.auth(t), to) }
+		acknowledged, err := listen()
 		if err != nil {
 			x.failure(ctx, t, err)
+			go listenAgain(ctx, listen, err)
 			return got, err
 		}
 		err = json.Unmarshal(acknowledged.JSON(), &got)
+		for i, ownID := range got.Jobs {
+			got.Jobs[i] = x.g.jobs.clientsID(ctx, &x.caller, t.Name, ownID)
+		}
 		return got, err
 	})
 	for _, a := range answers {
 		agreed.URIs, agreed.Jobs = slices.Concat(agreed.URIs, a.value.URIs), slices.Concat(agreed.Jobs, a.value.Jobs)
 	}
 	return agreed
+}
+
+// listenAgain waits for an upstream that was down when the subscription began, unless that refused it.
+func listenAgain(ctx context.Context, listen func() (rawjson.Object, error), err error) {
+	for wait := tick; err != nil && !errors.As(err, new(*upstream.ServerError)); wait = min(2*wait, maxListenPause) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+			_, err = listen()
+		}
+	}
 }
 
 // subscribed marks each message with the subscription that it belongs to.

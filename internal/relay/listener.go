@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/wire"
@@ -14,6 +15,11 @@ import (
 
 // outboxSize is how many messages wait for a client that is slow, or has no stream open.
 const outboxSize = 256
+
+// outboxWait is how long an upstream's burst is held up for a client that is reading.
+const outboxWait = time.Second
+
+const resourceUpdated = "notifications/resources/updated"
 
 // A listener takes what a client is told outside any request: it is a legacy
 // session's stream, or one modern subscription.
@@ -26,6 +32,8 @@ type listener struct {
 	barred atomic.Bool
 	// pumps counts the streams that are open to the client.
 	pumps atomic.Int32
+	// stalled is set from when the client has held an upstream up until it has caught up.
+	stalled atomic.Bool
 }
 
 func (g *Gateway) newListener(caller ambit.Caller) *listener {
@@ -36,6 +44,22 @@ func (g *Gateway) newListener(caller ambit.Caller) *listener {
 }
 
 func (l *listener) send(m *wire.Message) bool {
+	if l.offer(m) {
+		return true
+	}
+	if l.pumps.Load() == 0 || l.stalled.Load() {
+		return false
+	}
+	select {
+	case l.outbox <- m:
+		return true
+	case <-time.After(outboxWait):
+		l.stalled.Store(true)
+		return false
+	}
+}
+
+func (l *listener) offer(m *wire.Message) bool {
 	select {
 	case l.outbox <- m:
 		return true
@@ -53,7 +77,10 @@ func (l *listener) pump(ctx context.Context, to sender) {
 		case <-ctx.Done():
 			return
 		case m := <-l.outbox:
-			if l.mayHear(ctx, m) && !to.send(m) {
+			if len(l.outbox) == 0 {
+				l.stalled.Store(false)
+			}
+			if l.g.mayHear(ctx, *l.caller.Load(), m) && !to.send(m) {
 				return
 			}
 		}
@@ -61,12 +88,12 @@ func (l *listener) pump(ctx context.Context, to sender) {
 }
 
 // mayHear judges a message as it goes out, since the caller may have lost access after subscribing.
-func (l *listener) mayHear(ctx context.Context, m *wire.Message) bool {
+func (g *Gateway) mayHear(ctx context.Context, caller ambit.Caller, m *wire.Message) bool {
 	if slices.ContainsFunc(kinds, func(k *kind) bool { return k.changed == m.Method }) {
 		return true
 	}
-	v, caller := l.g.view(), *l.caller.Load()
-	if m.Method != "notifications/resources/updated" {
+	v := g.view()
+	if m.Method != resourceUpdated {
 		return v.Gate.Admit(ctx, caller) == nil
 	}
 	uri, _ := m.Params.Text("uri")
@@ -75,7 +102,7 @@ func (l *listener) mayHear(ctx context.Context, m *wire.Message) bool {
 
 func (l *listener) listsChanged() {
 	for _, method := range *l.lists.Load() {
-		l.send(&wire.Message{Method: method})
+		l.offer(&wire.Message{Method: method})
 	}
 }
 

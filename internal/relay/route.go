@@ -2,7 +2,6 @@ package relay
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -45,6 +44,8 @@ type route struct {
 	// item is the upstream's own entry, if it lists one; listErr says why its list could not be read.
 	item    *upstream.Item
 	listErr error
+	// listRead is set once the upstream's list has been searched for the name.
+	listRead bool
 }
 
 // routes returns the upstreams whose declarations cover a name, as app.Snapshot.Routes does.
@@ -60,8 +61,13 @@ func (v *view) routes(k policy.Kind, name string) []route {
 func (r *route) call() ambit.Call {
 	c := r.Call()
 	c.Door = door
-	if r.Pin != "" && r.listErr == nil && r.item != nil {
+	switch {
+	case r.Pin == "":
+	case r.item != nil:
 		c.Changed = r.item.Pin() != r.Pin
+	default:
+		// A server must not get round its pin by serving the tool unlisted.
+		c.Changed = r.listRead
 	}
 	return c
 }
@@ -125,7 +131,7 @@ func (x *exchange) lookUp(ctx context.Context, r *route) {
 	if r.listErr = err; err != nil {
 		return
 	}
-	if r.item = listing.Find(r.OwnName); r.item != nil || r.Kind != policy.Resource {
+	if r.item, r.listRead = listing.Find(r.OwnName), true; r.item != nil || r.Kind != policy.Resource {
 		return
 	}
 	if listing, err = x.listing(ctx, r.target, "resources/templates/list", age); err != nil {
@@ -139,17 +145,6 @@ func (x *exchange) lookUp(ctx context.Context, r *route) {
 	}
 }
 
-// unverified says why a pinned name cannot be used now, or is nil.
-func (r *route) unverified() error {
-	switch {
-	case r.Pin == "" || r.item != nil:
-		return nil
-	case r.listErr != nil:
-		return r.listErr
-	}
-	return fmt.Errorf("the server no longer lists %q", r.OwnName)
-}
-
 func (x *exchange) listing(ctx context.Context, t *target, method string, maxAge time.Duration) (*upstream.Listing, error) {
-	return t.pool.Conn(x.client).List(ctx, method, x.auth(t), maxAge)
+	return x.conn(t).List(ctx, method, x.auth(t), maxAge)
 }

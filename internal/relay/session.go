@@ -23,6 +23,7 @@ type session struct {
 	owner     string
 	principal string
 	client    upstream.Client
+	peer      peer
 	running   running
 
 	ctx   context.Context
@@ -36,7 +37,7 @@ type session struct {
 
 func (g *Gateway) newSession(owner string, caller ambit.Caller, client upstream.Client) *session {
 	s := &session{listener: g.newListener(caller), id: rand.Text(), label: rand.Text()[:12], owner: owner, principal: caller.Principal, client: client}
-	s.client.Key, s.client.Peer = "session "+s.label, &peer{g, owner, s.listener}
+	s.client.Key, s.peer = "session "+s.label, peer{g: g, owner: owner, caller: &caller, to: s.listener}
 	s.client.Live = func() bool { return s.pumps.Load() > 0 }
 	s.ctx, s.end = context.WithCancel(context.Background())
 	g.listeners.add(s.listener)

@@ -55,13 +55,23 @@ func (x *exchange) reachable() []*target {
 	return targets
 }
 
+// conn is the client's connection to an upstream.
+func (x *exchange) conn(t *target) *upstream.Conn {
+	if x.session == nil {
+		return t.pool.Conn(x.client)
+	}
+	client := *x.client
+	client.Peer = x.session.peer.facing(t)
+	return t.pool.Conn(&client)
+}
+
 // send passes a message to an upstream, and waits for its reply.
 func (x *exchange) send(ctx context.Context, t *target, r *upstream.Request) (*wire.Message, error) {
-	r.Peer, r.Header = &x.peer, x.header
+	r.Peer, r.Header = x.peer.facing(t), x.header
 	if r.Auth.Bearer == "" {
 		r.Auth = x.auth(t)
 	}
-	return t.pool.Conn(x.client).Do(ctx, r)
+	return x.conn(t).Do(ctx, r)
 }
 
 // failure is the answer to a request that an upstream did not answer, and its

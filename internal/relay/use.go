@@ -29,6 +29,9 @@ func (x *exchange) use(ctx context.Context) *wire.Message {
 		if refusal := x.fit(r, s, &call, request); refusal != nil {
 			return refusal
 		}
+		if refusal := x.relate(ctx, r.target, request); refusal != nil {
+			return refusal
+		}
 	}
 
 	d := x.Gate.Authorize(ctx, x.callerFor(r), call)
@@ -158,11 +161,12 @@ func (x *exchange) forward(ctx context.Context, r *route, s subject, d *ambit.De
 		return reply, ambit.Outcome{Status: audit.StatusContinued}
 	}
 	if id := startedJob(x.msg, reply.Result); id != "" {
-		if err := x.g.jobs.add(ctx, &x.caller, job{ID: id, Upstream: r.target.Name, Tool: s.name}, d); err != nil {
+		j := &job{OwnID: id, Upstream: r.target.Name, Tool: s.name}
+		if err := x.g.jobs.add(ctx, &x.caller, j, d); err != nil {
 			reply, status := x.failure(ctx, r.target, err)
 			return reply, ambit.Outcome{Status: status, Detail: err.Error()}
 		}
-		return reply, ambit.Outcome{Status: audit.StatusContinued, Detail: "runs as a task"}
+		return j.inClientsTerms(reply), ambit.Outcome{Status: audit.StatusContinued, Detail: "runs as a task"}
 	}
 	if reply.Result.Get("cacheScope") != nil {
 		reply.Result = private(reply.Result)
@@ -171,8 +175,8 @@ func (x *exchange) forward(ctx context.Context, r *route, s subject, d *ambit.De
 }
 
 func (x *exchange) deliver(ctx context.Context, r *route, request *upstream.Request) (*wire.Message, error) {
-	if err := r.unverified(); err != nil {
-		return nil, err
+	if r.Pin != "" && r.item == nil {
+		return nil, errors.Join(errors.New("the pin could not be checked"), r.listErr)
 	}
 	if agent := r.target.Credential.Delegate; agent != "" {
 		token, end, err := x.Gate.Delegate(x.caller, agent, time.Now().Add(r.target.CallTimeout()))
