@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,9 +16,7 @@ import (
 const denyName = "deny"
 
 // forbiddenBuiltins reach outside the process. The schema functions follow $ref to files and hosts.
-var forbiddenBuiltins = map[string]struct{}{
-	"http.send": {}, "net.lookup_ip_addr": {}, "opa.runtime": {}, "json.match_schema": {}, "json.verify_schema": {},
-}
+var forbiddenBuiltins = []string{"http.send", "net.lookup_ip_addr", "opa.runtime", "json.match_schema", "json.verify_schema"}
 
 // loadRules compiles the operator's files, and refuses any in which a rule could never bite.
 func loadRules(v *Vocabulary, files map[string]string) (*rules, error) {
@@ -36,7 +35,6 @@ func loadRules(v *Vocabulary, files map[string]string) (*rules, error) {
 	schemas.Put(ast.SchemaRootRef, callSchema())
 	compiler := ast.NewCompiler().
 		WithCapabilities(capabilities).
-		WithUnsafeBuiltins(forbiddenBuiltins).
 		WithSchemas(schemas).
 		// Here imports are resolved, but expressions are still as they were written.
 		WithStageAfterID(ast.StageRemoveImports, ast.CompilerStageDefinition{
@@ -100,9 +98,6 @@ func explainCompileError(file string, err error) error {
 			} else {
 				message += hint(wrong, known)
 			}
-		}
-		if strings.HasPrefix(message, "unsafe built-in") {
-			message += " (a rule may not reach outside the process)"
 		}
 		at := file
 		if e.Location != nil && e.Location.Row > 0 {
@@ -182,17 +177,17 @@ func soundsDecisive(name string) bool {
 		source.Suggest(name, []string{denyName}) != ""
 }
 
-// checkReferences refuses a reference into data that no rule answers. There is
-// no other data, so it would always be undefined.
+// checkReferences refuses a forbidden function, and a reference into data that
+// no rule answers: there is no other data, so it would always be undefined.
 func checkReferences(compiler *ast.Compiler, rule *ast.Rule) (err error) {
-	ast.WalkTerms(rule, func(term *ast.Term) bool {
-		ref, ok := term.Value.(ast.Ref)
-		if ok && err == nil && ref.HasPrefix(ast.DefaultRootRef) && len(compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{})) == 0 {
-			at := term.Location
-			if at == nil {
-				at = rule.Location
-			}
-			err = fmt.Errorf("%s: %s is not defined in any policy file", position(at), ref.GroundPrefix())
+	ast.WalkRefs(rule, func(ref ast.Ref) bool {
+		at := position(cmp.Or(ref[0].Location, rule.Location))
+		switch {
+		case err != nil:
+		case slices.Contains(forbiddenBuiltins, ref.String()):
+			err = fmt.Errorf("%s: a rule may not use %s, which reaches outside the process", at, ref)
+		case ref.HasPrefix(ast.DefaultRootRef) && len(compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{})) == 0:
+			err = fmt.Errorf("%s: %s is not defined in any policy file", at, ref.GroundPrefix())
 		}
 		return err != nil
 	})
