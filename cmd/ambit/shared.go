@@ -8,6 +8,7 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -52,6 +53,6 @@ func printJSON(v any) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Printf("%s\n", data)
+	_, err = fmt.Printf("%s\n", terminal.SafeJSON(data))
 	return err
 }

@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# What .ci/run needs besides Go.
+
+tools=${AMBIT_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ambit-ci}
+PATH=$tools/bin:$PATH
+
+install_tools() {
+	local missing=()
+	command -v chromium >/dev/null || missing+=(chromium)
+	command -v shellcheck >/dev/null || missing+=(shellcheck)
+	compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
+	if [ ${#missing[@]} -gt 0 ]; then
+		apt-get update -qq
+		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+	fi
+	# The conformance suite needs Node 22, which is newer than Debian's.
+	if [ ! -x "$tools/bin/node" ] || [ ! -x "$tools/bin/golangci-lint" ]; then
+		micromamba create --quiet --yes --prefix "$tools" --channel conda-forge nodejs=22 'golangci-lint>=2.12,<3'
+	fi
+}
+
+# PostgreSQL refuses to run as root.
+as_postgres() {
+	if [ "$(id -u)" = 0 ]; then runuser -u postgres -- "$@"; else "$@"; fi
+}
+
+start_postgres() {
+	postgres_bin=$(dirname "$(compgen -G '/usr/lib/postgresql/*/bin/initdb' | sort -V | tail -n 1)")
+	postgres_dir=$(as_postgres mktemp -d /tmp/ambit-postgres.XXXXXX)
+	local port=${AMBIT_CI_POSTGRES_PORT:-25432}
+	trap stop_postgres EXIT
+	(
+		cd "$postgres_dir" || exit
+		as_postgres "$postgres_bin/initdb" --no-sync --auth trust --username postgres --pgdata data >/dev/null
+		as_postgres "$postgres_bin/pg_ctl" start --silent --pgdata data --log log \
+			--options "-c listen_addresses=127.0.0.1 -c port=$port -c unix_socket_directories=$postgres_dir -c fsync=off"
+	)
+	export AMBIT_TEST_POSTGRES="postgres://postgres@127.0.0.1:$port/postgres?sslmode=disable"
+}
+
+stop_postgres() {
+	(cd "$postgres_dir" && as_postgres "$postgres_bin/pg_ctl" stop --silent --pgdata data --mode immediate) || true
+	rm -rf "$postgres_dir"
+}
+
+# Runs only the tests that the build tag adds, and fails if any is skipped.
+run_outside_suites() {
+	local files packages names log
+	files=$(git grep -l '^//go:build.*outside' -- '*_test.go')
+	mapfile -t packages < <(xargs dirname <<<"$files" | sort -u | sed 's|^|./|')
+	names=$(xargs grep -hoP '^func \KTest\w+' <<<"$files" | paste -sd '|')
+	log=$(mktemp)
+	go test -tags outside -count=1 -v -run "^($names)\$" "${packages[@]}" | grep -v '^=== ' | tee "$log"
+	! grep -- '--- SKIP' "$log"
+}
