@@ -1,0 +1,49 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/ambit-gate/ambit/state"
+)
+
+// Revoke records a revocation and puts it in force. It fills in At, By and, for a known task, Expires.
+func (s *Snapshot) Revoke(ctx context.Context, by ambit.Caller, r state.Revocation) error {
+	if err := r.Check(); err != nil {
+		return err
+	}
+	r.At, r.By = time.Now(), by.Principal
+	if r.Subject == state.SubjectTask {
+		t, err := s.app.Store.Task(ctx, r.ID)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		r.Expires = t.Expires
+	}
+	details := rawjson.Object{{Name: string(r.Subject), Value: rawjson.Quote(r.ID)}}
+	if r.Reason != "" {
+		details = details.With("reason", rawjson.Quote(r.Reason))
+	}
+	return s.recorded(by, "revoke", details, func() error { return s.app.Store.Revoke(ctx, r) })
+}
+
+// Unrevoke records the lifting of a revocation and lifts it, or returns [store.ErrNotFound].
+func (s *Snapshot) Unrevoke(ctx context.Context, by ambit.Caller, subject state.Subject, id string) error {
+	details := rawjson.Object{{Name: string(subject), Value: rawjson.Quote(id)}}
+	return s.recorded(by, "revoke/undo", details, func() error { return s.app.Store.Unrevoke(ctx, subject, id) })
+}
+
+// recorded carries out an administrative act once it is in the audit log.
+func (s *Snapshot) recorded(by ambit.Caller, action string, details rawjson.Object, act func() error) error {
+	finish, err := s.Gate.RecordAction(by, action, details)
+	if err != nil {
+		return err
+	}
+	err = act()
+	finish(err)
+	return err
+}
