@@ -14,6 +14,9 @@ import (
 const (
 	// syncDelay leaves half of the promised 100 ms for the sync itself.
 	syncDelay = 50 * time.Millisecond
+	// outcomeDelay lets an outcome share the next record's write, and is still
+	// over before a command started after the call can read the log.
+	outcomeDelay = 3 * time.Millisecond
 	// retryDelay paces attempts on a failing disk while no call arrives.
 	retryDelay = time.Second
 	// maxQueued bounds the outcomes that wait for a write, in bytes.
@@ -50,6 +53,8 @@ type Log struct {
 	timer   *time.Timer
 	armed   bool
 	closed  bool
+	// outcomesDue is set while a write of the queued outcomes is scheduled.
+	outcomesDue bool
 }
 
 // An item is the body of a line on its way to the file.
@@ -130,7 +135,7 @@ func (l *Log) Record(r *Record) error {
 	return failure(it.err)
 }
 
-// Finish adds a call's outcome. It is written with the next record, or within 100 ms.
+// Finish adds a call's outcome. It is written with the next record, or in a few milliseconds.
 func (l *Log) Finish(id string, o Outcome) error {
 	o, it := l.redactor.outcome(o), newItem(typeOutcome)
 	it.body = appendOutcome(it.body, id, time.Now(), &o)
@@ -151,7 +156,23 @@ func (l *Log) enqueue(it *item) (queued int, err error) {
 	}
 	l.queue, l.queued = append(l.queue, it), l.queued+len(it.body)
 	l.arm(syncDelay)
+	if it.kind == typeOutcome && !l.outcomesDue {
+		l.outcomesDue = true
+		time.AfterFunc(outcomeDelay, l.writeOutcomes)
+	}
 	return l.queued, nil
+}
+
+func (l *Log) writeOutcomes() {
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	l.queueMu.Lock()
+	closed := l.closed
+	l.outcomesDue = false
+	l.queueMu.Unlock()
+	if !closed {
+		_ = l.flush() // the next sync tries again
+	}
 }
 
 // arm schedules a sync, unless one is due sooner. The caller holds queueMu.
