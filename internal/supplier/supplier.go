@@ -8,11 +8,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const maxAnswer = 1 << 20
@@ -44,14 +46,25 @@ func Roles(s *config.Supplier) func(context.Context, string) ([]string, error) {
 func Capabilities(s *config.Supplier) func(context.Context, string) (*policy.Capability, error) {
 	return func(ctx context.Context, agent string) (*policy.Capability, error) {
 		var c policy.Capability
-		// A misspelt key would otherwise drop a limit.
-		known, err := ask(ctx, s, "agent", agent, &c, json.RejectUnknownMembers(true))
+		known, err := ask(ctx, s, "agent", agent, &c, losingNoLimit())
 		if err != nil || !known || len(c.Tools)+len(c.Resources)+len(c.Prompts) == 0 {
 			return nil, err
 		}
 		return &c, nil
 	}
 }
+
+// losingNoLimit refuses a misspelt key, and a null for a list: many programs
+// write an empty list that way, and `categories` left out cuts nothing.
+var losingNoLimit = sync.OnceValue(func() json.Options {
+	return json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(
+		json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, _ *[]string) error {
+			if decoder.PeekKind() == 'n' {
+				return errors.New("null is not a list: send [] to grant nothing, or leave the key out")
+			}
+			return errors.ErrUnsupported
+		})))
+})
 
 // ask has three outcomes: an answer, a subject that the service does not know, or an outage.
 func ask(ctx context.Context, s *config.Supplier, key, subject string, answer any, options json.Options) (known bool, err error) {
@@ -74,6 +87,11 @@ func ask(ctx context.Context, s *config.Supplier, key, subject string, answer an
 		return false, withoutURL(err)
 	}
 	defer response.Body.Close()
+	// Whatever the status, a body that is read to its end frees the connection for the next request.
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	if err != nil {
+		return false, fmt.Errorf("the supplier's answer broke off: %w", err)
+	}
 	switch response.StatusCode {
 	case http.StatusOK:
 	case http.StatusNotFound, http.StatusNoContent:
@@ -81,8 +99,11 @@ func ask(ctx context.Context, s *config.Supplier, key, subject string, answer an
 	default:
 		return false, fmt.Errorf("the supplier answered HTTP %d", response.StatusCode)
 	}
-	if err := json.UnmarshalRead(io.LimitReader(response.Body, maxAnswer), answer, options); err != nil {
-		return false, fmt.Errorf("the supplier's answer (at most %d bytes) is unreadable: %w", maxAnswer, err)
+	if len(body) > maxAnswer {
+		return false, fmt.Errorf("the supplier's answer is over the limit of %d bytes", maxAnswer)
+	}
+	if err := json.Unmarshal(body, answer, options); err != nil {
+		return false, fmt.Errorf("the supplier's answer is unreadable: %w", err)
 	}
 	return true, nil
 }
