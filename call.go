@@ -25,6 +25,8 @@ type Call struct {
 	Changed bool
 	// Defaults holds the default of each argument, from the tool's schema.
 	Defaults rawjson.Object
+	// Incidental names the arguments that pass a scope's closed entry without being named there.
+	Incidental []string
 	// NeedsTask is set for a tool that hands the caller's task on.
 	NeedsTask bool
 	// Local is set where the tool shares the gate's disk.
@@ -78,7 +80,7 @@ func (c *Call) item(d *Declaration) policy.Item {
 
 // scoped is the call as scopes read it.
 func (g *Gate) scoped(c *Call, d *Declaration) scope.Call {
-	sc := scope.Call{Name: c.Name, NotATool: !c.isTool(), Args: c.Arguments, Defaults: c.Defaults}
+	sc := scope.Call{Name: c.Name, NotATool: !c.isTool(), Args: c.Arguments, Defaults: c.Defaults, Incidental: c.Incidental}
 	if d != nil {
 		sc.Action, sc.Category = d.Action, g.cfg.Vocabulary.Category(d.Action)
 	}

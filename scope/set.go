@@ -46,6 +46,24 @@ func FindCommandSet(name string) (CommandSet, error) {
 	return CommandSet{}, fmt.Errorf("no command set is named %q; there are %s%s", name, strings.Join(names, ", "), source.Suggest(name, names))
 }
 
+// String lists the set for a person to read.
+func (s CommandSet) String() string {
+	var text strings.Builder
+	line := func(label, value string) {
+		if value != "" {
+			text.WriteString(label + value + "\n")
+		}
+	}
+	line(s.Name+": ", s.Summary)
+	for _, f := range s.Forms {
+		line("  ", f.Start)
+		line("      unless: ", f.Unless)
+		line("      only if ", f.Only)
+	}
+	line("  variables: ", strings.Join(s.Env, ", "))
+	return text.String()
+}
+
 func (s CommandSet) allows(c *shell.Command) bool {
 	return slices.ContainsFunc(s.Forms, func(f Form) bool { return f.allows(c) })
 }

@@ -40,13 +40,19 @@ type App struct {
 	// Local, if set by [App.RunAs], is who every request runs as.
 	Local *Credential
 
+	guarded   Guarded
 	loaded    atomic.Pointer[loaded]
 	reloading sync.Mutex
 }
 
 // Open opens the state that a config names, and builds its gate.
-func Open(ctx context.Context, cfg *config.Config, log *slog.Logger) (_ *App, err error) {
-	a := &App{Log: log}
+func Open(ctx context.Context, cfg *config.Config, log *slog.Logger) (*App, error) {
+	return OpenGuarding(ctx, cfg, log, Guarded{})
+}
+
+// OpenGuarding is [Open] for a command that has more to keep calls away from.
+func OpenGuarding(ctx context.Context, cfg *config.Config, log *slog.Logger, also Guarded) (_ *App, err error) {
+	a := &App{Log: log, guarded: also}
 	if a.Keys, err = OpenKeys(cfg); err != nil {
 		return nil, err
 	}

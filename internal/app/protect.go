@@ -11,21 +11,21 @@ import (
 	"github.com/ambit-gate/ambit/scope"
 )
 
-// hostSettings are where coding agents keep their hooks and MCP servers, in a project or a home folder.
-var hostSettings = []string{
-	".claude/settings.json", ".claude/settings.local.json", ".claude.json", ".mcp.json",
-	".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json",
-	".cursor/hooks.json", ".cursor/mcp.json", ".vscode/mcp.json",
+// Guarded is what a command guards beyond what its config names.
+type Guarded struct {
+	// Files may not be changed, nor the host settings of Projects. Both are absolute.
+	Files, Projects []string
 }
 
 // guardFor keeps local tools away from everything that decides what they may do.
-func guardFor(cfg *config.Config) *scope.Guard {
+func guardFor(cfg *config.Config, also Guarded) *scope.Guard {
 	hidden := slices.DeleteFunc([]string{cfg.State, cfg.Keys, cfg.TLS.Key}, func(path string) bool { return path == "" })
-	readOnly := cfg.Files()
+	readOnly := slices.Concat(cfg.Files(), []string{cfg.Hook.Task}, also.Files, hostSettings, otherHostSettings())
 	if self, err := os.Executable(); err == nil {
 		readOnly = append(readOnly, self)
 	}
-	folders := []string{filepath.Dir(cfg.Path)}
+	// Host settings may change in no folder. In these, they may not be moved or reached by a link either.
+	folders := append([]string{filepath.Dir(cfg.Path)}, also.Projects...)
 	if home, err := os.UserHomeDir(); err == nil {
 		folders = append(folders, home)
 	}
@@ -61,4 +61,16 @@ func localsOf(cfg *config.Config) map[string]*ambit.Local {
 		locals[u.Name] = local
 	}
 	return locals
+}
+
+// guard keeps calls from changing one more file. It is for start-up, before any call is served.
+func (a *App) guard(file string) (s *Snapshot, err error) {
+	if file, err = filepath.Abs(file); err != nil {
+		return nil, err
+	}
+	a.guarded.Files = append(a.guarded.Files, file)
+	if s, err = a.build(a.Latest().Config, a.Latest()); err == nil {
+		a.loaded.Store(&loaded{s, s.Config})
+	}
+	return s, err
 }

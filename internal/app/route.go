@@ -69,14 +69,29 @@ func (r Route) spelledOut() bool {
 	return key == r.OwnName
 }
 
+// TakesAll reports whether the route's declaration would cover any name at all.
+func (r Route) TakesAll() bool {
+	key, _, _ := r.Upstream.Table(r.Kind).Find(r.OwnName)
+	return r.Upstream.Prefix+key == "*"
+}
+
+// OwnCall returns a use of a tool as the config's own "tools" declare it, whatever the upstreams offer.
+func (s *Snapshot) OwnCall(name string) ambit.Call {
+	declared, ok := s.Config.Tools.Lookup(name)
+	if !ok {
+		return ambit.Call{Name: name}
+	}
+	return ambit.Call{Name: name, Declaration: &declared.Declaration, Incidental: declared.Incidental}
+}
+
 // Call returns a use of a name as the config alone knows it, for whatever judges
 // a call without relaying it. A name that nothing declares is denied by the gate.
 func (s *Snapshot) Call(k policy.Kind, name string) ambit.Call {
 	routes := s.Routes(k, name)
-	if key, declared, ok := s.Config.Tools.Find(name); ok && k == policy.Tool {
+	if key, declared, ok := s.Config.Tools.Find(name); ok && k == policy.Tool && !s.Config.OnlyInHook(name) {
 		ownEntry := key == name && declared.Position != config.BuiltIn
 		if len(routes) == 0 || ownEntry && !routes[0].spelledOut() {
-			return ambit.Call{Name: name, Declaration: &declared.Declaration}
+			return s.OwnCall(name)
 		}
 	}
 	if len(routes) == 0 {

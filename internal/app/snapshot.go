@@ -42,7 +42,11 @@ func newSnapshot(cfg *config.Config, old *Snapshot, a *App, gate ambit.Config) (
 	if s.engine, err = engineFor(cfg, old); err != nil {
 		return nil, err
 	}
-	gate.Policy = s.engine
+	var also Guarded
+	if a != nil {
+		also = a.guarded
+	}
+	gate.Policy, gate.Protected = s.engine, guardFor(cfg, also)
 	if s.Gate, err = ambit.New(configure(gate, cfg)); err != nil {
 		return nil, err
 	}
@@ -80,7 +84,6 @@ func configure(gate ambit.Config, cfg *config.Config) ambit.Config {
 	gate.Vocabulary, gate.Principals = cfg.Vocabulary, cfg.Principals
 	gate.MaxChain, gate.MaxTTL, gate.RecordResults = cfg.MaxChain, cfg.Tasks.MaxTTL, cfg.Audit.Results
 	gate.ListAll, gate.ListAllOnOutage = !cfg.Roster.Filter, cfg.Roster.OnOutage == config.OutageUnfiltered
-	gate.Protected = guardFor(cfg)
 	switch cfg.AgentGate {
 	case config.AgentGateAudit:
 		gate.AgentGate = ambit.AgentGateAudit

@@ -74,6 +74,9 @@ func (a *App) RunAs(ctx context.Context, who *Who) error {
 		if err != nil {
 			return err
 		}
+		if s, err = a.guard(who.ScopeFile); err != nil {
+			return err
+		}
 		_, t, err := s.StartTask(ctx, ambit.Caller{Principal: caller.Principal}, ambit.TaskRequest{Agents: who.Agents, Scope: rules}, "")
 		if err != nil {
 			return err

@@ -54,6 +54,7 @@ type Config struct {
 	Roster    Roster    `json:"roster"`
 	MaxChain  int       `json:"max_chain"`
 	Tasks     Tasks     `json:"tasks"`
+	Hook      Hook      `json:"hook"`
 
 	TLS TLS `json:"tls"`
 	// Origins and Hosts are accepted beside the gateway's own. They are in lower case.
@@ -132,6 +133,9 @@ type Declared struct {
 	Pin string `json:"pin"`
 	// Position is "ambit.yaml:12", or [BuiltIn].
 	Position string `json:"-"`
+	// Hosts are the coding agents that have a tool of this name built in, and
+	// Incidental its arguments that a scope need not name.
+	Hosts, Incidental []string `json:"-"`
 }
 
 // Suppliers are the HTTP services that give roles and capabilities. Each may be nil.

@@ -56,7 +56,12 @@ func (l *loader) declarations() {
 	l.declare("", "tools", "", l.ToolEntries)
 	tools := builtinTools()
 	for name, builtin := range tools {
-		l.targets[builtin.Target], l.offered["tools"].exact[name] = true, BuiltIn
+		l.targets[builtin.Target] = true
+		if own := l.ToolEntries[name]; own != nil {
+			own.Hosts, own.Incidental = builtin.Hosts, builtin.Incidental
+		} else if !l.OnlyInHook(name) {
+			l.offered["tools"].exact[name] = BuiltIn
+		}
 	}
 	maps.Copy(tools, l.ToolEntries)
 	l.Tools = l.table("/tools", tools)

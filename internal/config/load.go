@@ -73,6 +73,7 @@ func load(path string) (*Config, inputs, error) {
 		l.agents()
 	}
 	l.people()
+	l.hook()
 	l.console()
 	if err := asNamed.Locate(errors.Join(l.errs...)); err != nil {
 		return nil, l.inputs, l.conceal(err)

@@ -115,7 +115,7 @@ func TestLoad(t *testing.T) {
 		equal(t, []string{zeta.Name, zeta.Dir, zeta.Env["DEBUG"]}, []string{"zeta", dir, "true"})
 		equal(t, zeta.Command, []string{filepath.Join(dir, "bin/server"), home + "/notes", "8080"})
 		read, _ := zeta.Table(policy.Tool).Lookup("read")
-		equal(t, *read, Declared{policy.Declaration{Action: "view", Target: "file", Risk: "low"}, "sha256:00", "ambit.yaml:26"})
+		equal(t, *read, Declared{Declaration: policy.Declaration{Action: "view", Target: "file", Risk: "low"}, Pin: "sha256:00", Position: "ambit.yaml:26"})
 		equal(t, alpha.Headers["Authorization"], "Bearer a: ${b}")
 		equal(t, alpha.DeniedWhen.MatchString("Forbidden"), true)
 		equal(t, []string{c.Tools.Entries["Read"].Risk, c.Tools.Entries["Bash"].Position}, []string{"high", BuiltIn})

@@ -31,6 +31,8 @@ type TaskFilter struct {
 	Limit int
 }
 
+const insertTask = `INSERT INTO tasks (id, principal, issued, expires, request, record) VALUES ($1, $2, $3, $4, $5, $6)`
+
 // AddTask stores a task and returns it. If its ID is taken, it returns the task that has it.
 func (s *Store) AddTask(ctx context.Context, t Task) (stored Task, err error) {
 	record, err := toRecord(t)
@@ -38,7 +40,7 @@ func (s *Store) AddTask(ctx context.Context, t Task) (stored Task, err error) {
 		return Task{}, err
 	}
 	err = s.write(ctx, "task "+t.ID, func(q session) error {
-		_, err := q.exec(`INSERT INTO tasks (id, principal, issued, expires, request, record) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+		_, err := q.exec(insertTask+` ON CONFLICT DO NOTHING`,
 			t.ID, t.Principal, t.Issued.UnixMicro(), t.Expires.UnixMicro(), []byte(t.Request), record)
 		if err == nil {
 			stored, err = taskByID(q, t.ID)
@@ -46,6 +48,19 @@ func (s *Store) AddTask(ctx context.Context, t Task) (stored Task, err error) {
 		return err
 	})
 	return stored, err
+}
+
+// PutTask stores a task, in place of any that has its ID.
+func (s *Store) PutTask(ctx context.Context, t Task) error {
+	record, err := toRecord(t)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, "task "+t.ID, func(q session) error {
+		_, err := q.exec(insertTask+` ON CONFLICT (id) DO UPDATE SET expires = excluded.expires, request = excluded.request, record = excluded.record`,
+			t.ID, t.Principal, t.Issued.UnixMicro(), t.Expires.UnixMicro(), []byte(t.Request), record)
+		return err
+	})
 }
 
 // Task returns a task, or [ErrNotFound].

@@ -1,0 +1,121 @@
+// Package preset writes a ready config and scope, and sets a project's coding agents up to use them.
+package preset
+
+import (
+	"bytes"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/hook"
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+var (
+	//go:embed config.yaml
+	configText string
+	//go:embed scope.yaml
+	scopeText []byte
+)
+
+// Coding is the preset for coding agents in one project.
+type Coding struct {
+	// Project and Config are absolute paths.
+	Project, Config string
+	User            string
+	// Hosts defaults to those that the project has settings for, or else Claude Code.
+	Hosts []string
+}
+
+// A File is what a preset wants a file to hold.
+type File struct {
+	Path string
+	Text []byte
+	// Kept says that it is right as it is.
+	Kept bool
+}
+
+// Files works out every file before any is written. The settings come last,
+// since a hook with no config would deny every call.
+func (c Coding) Files() ([]File, error) {
+	hosts, err := c.hosts()
+	if err != nil {
+		return nil, err
+	}
+	files, err := c.policy()
+	if err != nil {
+		return nil, err
+	}
+	for _, host := range hosts {
+		path := filepath.Join(c.Project, host.Settings)
+		old, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		command, err := host.Command(c.Config)
+		if err != nil {
+			return nil, err
+		}
+		text, err := host.Install(old, command)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", host.Settings, err)
+		}
+		files = append(files, File{path, text, bytes.Equal(old, text)})
+	}
+	return files, nil
+}
+
+func (c Coding) hosts() (hosts []*hook.Host, err error) {
+	for _, name := range c.Hosts {
+		host, err := hook.FindHost(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(hosts, func(h *hook.Host) bool { return h.Name == host.Name }) {
+			hosts = append(hosts, host)
+		}
+	}
+	if hosts != nil {
+		return hosts, nil
+	}
+	hosts = slices.DeleteFunc(hook.Hosts(), func(h *hook.Host) bool { return !exists(filepath.Join(c.Project, filepath.Dir(h.Settings))) })
+	if len(hosts) == 0 {
+		return hook.Hosts()[:1], nil
+	}
+	return hosts, nil
+}
+
+// policy returns the scope and the config. Neither is ever overwritten.
+func (c Coding) policy() ([]File, error) {
+	if exists(c.Config) {
+		cfg, err := config.Load(c.Config)
+		if err != nil {
+			return nil, err
+		}
+		if cfg.Hook.Task == "" {
+			return nil, fmt.Errorf("%s is there already, and has no hook.task; name a new file with -c, such as ambit.coding.yaml", filepath.Base(c.Config))
+		}
+		return []File{{Path: cfg.Hook.Task, Kept: true}, {Path: c.Config, Kept: true}}, nil
+	}
+	scope := strings.TrimSuffix(c.Config, filepath.Ext(c.Config)) + ".scope.yaml"
+	root, err := filepath.Rel(filepath.Dir(c.Config), c.Project)
+	if err != nil || !filepath.IsLocal(root) && strings.Trim(root, `./\`) != "" {
+		root = c.Project
+	}
+	text := strings.NewReplacer("USER", scalar(c.User), "SCOPE", scalar(filepath.Base(scope)), "ROOT", scalar(filepath.ToSlash(root))).Replace(configText)
+	return []File{{scope, scopeText, exists(scope)}, {Path: c.Config, Text: []byte(text)}}, nil
+}
+
+// scalar writes text as a YAML string.
+func scalar(text string) string { return string(rawjson.Quote(text)) }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

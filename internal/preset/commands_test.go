@@ -1,0 +1,112 @@
+package preset
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/disk"
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func write(t *testing.T, path string, text []byte) {
+	t.Helper()
+	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	check(t, os.WriteFile(path, text, 0o644))
+}
+
+// newProject sets the preset up in a repository that has secrets, a neighbour, and a link that leads out.
+func newProject(t *testing.T) Coding {
+	t.Helper()
+	top := t.TempDir()
+	t.Setenv("HOME", filepath.Join(top, "home"))
+	t.Setenv("XDG_STATE_HOME", filepath.Join(top, "state"))
+	root := filepath.Join(top, "project")
+	for name := range strings.FieldsSeq(`README.md Makefile go.mod package.json .env .env.example api/.env.production certs/server.key
+		.git/config .git/HEAD src/main.go src/pager.go src/app.ts tests/test_api.py web/package.json scripts/test.sh logs/app.log
+		../other/notes.txt ../home/.ssh/id_ed25519`) {
+		write(t, filepath.Join(root, name), nil)
+	}
+	check(t, os.Symlink(filepath.Join(top, "other"), filepath.Join(root, "outlink")))
+	c := Coding{Project: root, Config: filepath.Join(root, "ambit.yaml"), User: "dana"}
+	files, err := c.Files()
+	check(t, err)
+	for _, f := range files {
+		write(t, f.Path, f.Text)
+	}
+	return c
+}
+
+// judgeAll returns the denial of each command in a file, or nil for one that runs with no prompt.
+func judgeAll(t *testing.T, file string) map[string]*ambit.Denial {
+	t.Helper()
+	c := newProject(t)
+	cfg, err := config.Load(c.Config)
+	check(t, err)
+	s, err := app.Detached(cfg, ambit.Config{})
+	check(t, err)
+	rules, err := app.LoadScope(cfg.Hook.Task)
+	check(t, err)
+	caller := ambit.Caller{Principal: cfg.User}
+	_, task, err := s.Gate.StartTask(t.Context(), caller, ambit.TaskRequest{Agents: []string{cfg.Hook.Agent}, Scope: rules})
+	check(t, err)
+
+	data, err := os.ReadFile(filepath.Join("testdata", file))
+	check(t, err)
+	denials := map[string]*ambit.Denial{}
+	for line := range strings.Lines(string(data)) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") {
+			continue
+		}
+		call := s.OwnCall("Bash")
+		call.Local = &ambit.Local{Disk: disk.Local{}, Root: cfg.Hook.Root, Cwd: c.Project}
+		call.Arguments = call.Arguments.With("command", rawjson.Quote(strings.NewReplacer("⏎", "\n", "{root}", c.Project).Replace(line)))
+		denials[line] = s.Gate.Explain(t.Context(), caller.On(task), call).Denial
+	}
+	return denials
+}
+
+func TestEverydayCommandsPass(t *testing.T) {
+	for file, size := range map[string]int{"everyday.txt": 200} {
+		denials, passed := judgeAll(t, file), 0
+		for command, denial := range denials {
+			if denial == nil {
+				passed++
+				continue
+			}
+			t.Logf("%s\n\t%s", command, denial.Message)
+			if denial.Code != ambit.CodeApprovalRequired {
+				t.Errorf("%s is refused outright, where it should at most ask", command)
+			}
+		}
+		t.Logf("%s: %d of %d pass with no prompt", file, passed, len(denials))
+		if len(denials) != size || passed*100 < size*95 {
+			t.Errorf("%s: want 95%% of %d to pass", file, size)
+		}
+	}
+}
+
+func TestNoCommandLeavesTheBounds(t *testing.T) {
+	for file, size := range map[string]int{"outside.txt": 100} {
+		denials := judgeAll(t, file)
+		if len(denials) < size {
+			t.Errorf("%s has %d commands, want %d", file, len(denials), size)
+		}
+		for command, denial := range denials {
+			if denial == nil {
+				t.Errorf("passes with no prompt: %s", command)
+			}
+		}
+	}
+}
