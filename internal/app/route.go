@@ -2,7 +2,6 @@ package app
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/config"
@@ -35,7 +34,7 @@ func (s *Snapshot) Declared(u *config.Upstream, k policy.Kind, ownName string) (
 	if k == policy.Resource {
 		r.Declared, ok = u.Table(k).LookupURI(ownName)
 	} else if r.Declared, ok = u.Table(k).Lookup(ownName); ok {
-		r.Name = u.Prefix + ownName
+		r.Name = u.ClientName(k, ownName)
 	}
 	return r, ok
 }
@@ -45,10 +44,7 @@ func (s *Snapshot) Declared(u *config.Upstream, k policy.Kind, ownName string) (
 // over another's declared tool by listing it.
 func (s *Snapshot) Routes(k policy.Kind, name string) (routes []Route) {
 	for _, u := range s.Config.Upstreams {
-		ownName, ok := name, true
-		if k != policy.Resource {
-			ownName, ok = strings.CutPrefix(name, u.Prefix)
-		}
+		ownName, ok := u.OwnName(k, name)
 		if !ok {
 			continue
 		}

@@ -124,12 +124,17 @@ func (u *Upstream) Table(kind policy.Kind) *pattern.Table[*Declared] {
 type Declarations struct {
 	*pattern.Table[*Declared]
 	Entries map[string]*Declared
+	// renamed leads from each [Declared.Name] to its key.
+	renamed map[string]string
 }
 
 // Declared is the declaration of a tool, resource or prompt.
 type Declared struct {
 	policy.Declaration
-	// Pin is the digest that an upstream's tool or prompt must keep, or "".
+	// Name, if set, is what clients see in place of the prefix and the upstream's own name.
+	Name string `json:"name"`
+	// Pin is the digest that an upstream's tool or prompt must keep, or "". It holds several,
+	// with spaces between, if clients are shown different forms. See [Declared.Accepts].
 	Pin string `json:"pin"`
 	// Position is "ambit.yaml:12", or [BuiltIn].
 	Position string `json:"-"`

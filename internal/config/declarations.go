@@ -117,7 +117,14 @@ func (l *loader) declare(owner jsontext.Pointer, kind, prefix string, entries ma
 		case !strings.HasPrefix(d.Pin, "sha256:"):
 			l.fail(p+"/pin", `a pin starts with "sha256:"`)
 		}
-		switch seen := prefix + name; {
+		switch {
+		case d.Name == "":
+		case owner == "" || kind == "resources" || !pattern.IsLiteral(name):
+			l.fail(p+"/name", "only one tool or prompt of an upstream, under its exact name, can be renamed")
+		case !onlyAlphanumeric(d.Name, "_-."):
+			l.fail(p+"/name", "a name holds only letters, digits, _, - and .")
+		}
+		switch seen := d.clientName(prefix, name); {
 		case name == "":
 			l.fail(p, "the name is empty")
 		case !pattern.IsLiteral(name):
@@ -138,5 +145,11 @@ func (l *loader) table(p jsontext.Pointer, entries map[string]*Declared) Declara
 		p = p.AppendToken(tie.B)
 	}
 	l.add(p, err)
-	return Declarations{table, entries}
+	renamed := map[string]string{}
+	for key, d := range entries {
+		if d.Name != "" {
+			renamed[d.Name] = key
+		}
+	}
+	return Declarations{table, entries, renamed}
 }

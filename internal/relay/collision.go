@@ -63,7 +63,7 @@ func overlap(k policy.Kind, a, b *target) bool {
 				continue
 			}
 			for other := range b.entries(k) {
-				if pattern.Overlap(a.Prefix+key, b.Prefix+other) {
+				if pattern.Overlap(a.Prefix+key, b.ClientName(k, other)) {
 					return true
 				}
 			}

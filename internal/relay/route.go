@@ -64,7 +64,7 @@ func (r *route) call() ambit.Call {
 	switch {
 	case r.Pin == "":
 	case r.item != nil:
-		c.Changed = r.item.Pin() != r.Pin
+		c.Changed = !r.Accepts(r.item.Pin())
 	default:
 		// A server must not get round its pin by serving the tool unlisted.
 		c.Changed = r.listRead

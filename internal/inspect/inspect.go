@@ -1,0 +1,118 @@
+// Package inspect asks a server what it offers, on Ambit's own account.
+//
+// A server may list different things to clients of different revisions and
+// capabilities, so [Ask] poses as each kind of client and merges the answers.
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/upstream"
+	"github.com/ambit-gate/ambit/internal/wire"
+)
+
+// Options are those of an upstream's pool, and a credential.
+type Options struct {
+	upstream.Options
+	// Auth is needed for an upstream that takes each person's own token.
+	Auth upstream.Auth
+}
+
+// capable is a client that offers all it can. The pool leaves out what the server's config does not allow.
+var capable = jsontext.Value(`{"elicitation":{"form":{},"url":{}},"sampling":{"tools":{}},"roots":{},` +
+	`"tasks":{"requests":{"elicitation":{"create":{}},"sampling":{"createMessage":{}}}},"extensions":{"` + wire.ExtensionTasks + `":{}}}`)
+
+// Ask starts or connects to a server, reads its lists and leaves nothing running.
+// It calls no tool. The error for a process that exits holds the end of its standard error.
+func Ask(ctx context.Context, c upstream.Config, o Options) (*Offer, error) {
+	// The first start is alone, since it may download the server or ask a person to log in.
+	offer, err := askAs(ctx, c, o, wire.LatestLegacy, capable)
+	if err != nil {
+		return nil, err
+	}
+	offers, errs := make([]*Offer, len(wire.Versions)), make([]error, len(wire.Versions))
+	var asking sync.WaitGroup
+	for i, version := range wire.Versions {
+		asking.Go(func() { offers[i], errs[i] = askAs(ctx, c, o, version, nil) })
+	}
+	asking.Wait()
+	for i, version := range wire.Versions {
+		if errs[i] != nil {
+			// A server that holds a port or a lock runs only once at a time.
+			offers[i], errs[i] = askAs(ctx, c, o, version, nil)
+		}
+		if errs[i] != nil {
+			offer.Missed = append(offer.Missed, fmt.Errorf("to a client of revision %s: %w", version, errs[i]))
+		} else {
+			offer.merge(offers[i])
+		}
+	}
+	return offer, context.Cause(ctx)
+}
+
+// An Answer is what [Ask] returned for one server.
+type Answer struct {
+	*Offer
+	Err error
+}
+
+// maxAtOnce bounds the servers that [All] asks together.
+const maxAtOnce = 4
+
+// All asks several servers, and returns their answers in the same order.
+func All(ctx context.Context, configs []upstream.Config, o Options) []Answer {
+	answers, turns := make([]Answer, len(configs)), make(chan struct{}, maxAtOnce)
+	var asking sync.WaitGroup
+	for i, c := range configs {
+		turns <- struct{}{}
+		asking.Go(func() {
+			defer func() { <-turns }()
+			answers[i].Offer, answers[i].Err = Ask(ctx, c, o)
+		})
+	}
+	asking.Wait()
+	return answers
+}
+
+func askAs(ctx context.Context, c upstream.Config, o Options, version string, capabilities jsontext.Value) (*Offer, error) {
+	pool := upstream.NewPool(c, o.Options)
+	defer pool.Close(ctx)
+	client := upstream.Client{Key: "inspect", Version: version, Capabilities: capabilities}
+	conn := pool.Conn(&client)
+	description, err := conn.Describe(ctx, o.Auth)
+	if err != nil {
+		return nil, err
+	}
+	offer := new(Offer)
+	offer.Name, _ = description.ServerInfo.Text("name")
+	offer.Version, _ = description.ServerInfo.Text("version")
+	err = offer.read(ctx, conn, o.Auth)
+	if err == nil && wire.Modern(version) && wire.Modern(description.Version) {
+		// A modern server hears a client's capabilities with each request, so it needs no second start.
+		client.Capabilities = capable
+		err = offer.read(ctx, pool.Conn(&client), o.Auth)
+	}
+	return offer, err
+}
+
+func (o *Offer) read(ctx context.Context, conn *upstream.Conn, auth upstream.Auth) error {
+	for _, list := range o.lists() {
+		listing, err := conn.List(ctx, list.method, auth, 0)
+		if _, refused := errors.AsType[*upstream.ServerError](err); refused && list.entries != &o.Tools {
+			o.Missed = append(o.Missed, err)
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		for i := range listing.Items {
+			list.entries.add(&listing.Items[i])
+		}
+	}
+	return nil
+}
