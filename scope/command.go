@@ -141,11 +141,15 @@ func (r *commandRule) refuseCommand(c *shell.Command) string {
 			return fmt.Sprintf("gives %q words that cannot be known without running it", except[0])
 		}
 	}
-	if r.spelt(c) == 0 && !slices.ContainsFunc(r.sets, func(s CommandSet) bool { return s.allows(c) }) {
-		return fmt.Sprintf("runs %q, which starts with none of the allowed commands (%s)",
-			clip(words(c.Words[:min(len(c.Words), 2)]).String()), listed(r.written))
+	start := clip(words(c.Words[:min(len(c.Words), 2)]).String())
+	switch {
+	case r.spelt(c) > 0, slices.ContainsFunc(r.sets, func(s CommandSet) bool { return s.allows(c) }):
+		return ""
+	case r.sets != nil:
+		// A set may allow the same command with other options.
+		return fmt.Sprintf("runs %q in a way that is not among the allowed commands (%s)", start, listed(r.written))
 	}
-	return ""
+	return fmt.Sprintf("runs %q, which starts with none of the allowed commands (%s)", start, listed(r.written))
 }
 
 // spelt returns how many of a command's first words a rule spells out, or 0 if

@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -55,6 +56,9 @@ func (j *judge) protected(e *entry) (named, unsure *fault) {
 		if slices.ContainsFunc(script.Commands, func(c *shell.Command) bool { return c.Fed }) {
 			doubt = fedOperands
 		}
+		if doubt == "" && j.globsReach(script, bans, exempt) {
+			doubt = "a pattern in it matches one"
+		}
 		// Other text is only read as a command in case it is one.
 		plainly := slices.Contains(find.commands, key) || isCommandKey(key) && j.call.Category == "EXECUTE"
 		if plainly && doubt != "" {
@@ -66,6 +70,34 @@ func (j *judge) protected(e *entry) (named, unsure *fault) {
 		named.at = "/protect"
 	}
 	return named, unsure
+}
+
+// globsReach reports whether a glob that the program expands itself, as in
+// grep --include='.en*', matches a protected file in the folder where it starts.
+func (l *locator) globsReach(script *shell.Script, bans, exempt []ban) bool {
+	const mostFolders = 64
+	listed := 0
+	for _, o := range script.Operands {
+		folder, name := path.Split(o.Text)
+		if o.Kind == shell.Text || !strings.ContainsAny(name, "*?[") || strings.Trim(name, "*.") == "" || l.call.Disk == nil {
+			continue
+		}
+		if listed++; listed > mostFolders {
+			return true
+		}
+		folder = shell.Join(o.Dir, strings.ReplaceAll(folder, "**/", ""))
+		entries, _ := l.call.Disk.ReadDir(folder)
+		for _, entry := range entries {
+			if matched, _ := path.Match(fold(name), fold(entry.Name())); !matched {
+				continue
+			}
+			p, _ := l.locate(folder, entry.Name())
+			if _, ok := l.banned(bans, p); ok && !l.exempted(exempt, p) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // exempted reports whether a place matches by its text and by where it leads, so that a link cannot borrow an exemption.

@@ -1,28 +1,25 @@
 package scope
 
-import (
-	"strings"
-
-	"github.com/ambit-gate/ambit/internal/shell"
-)
-
 const (
 	python = "python, python3, python3.*, *venv/bin/python, *venv/bin/python3, uv run python, poetry run python, pipenv run python"
 	pip    = "pip, pip3, python -m pip, python3 -m pip, uv pip, *venv/bin/pip, *venv/bin/python -m pip"
 	// pythonTools can be run by name, as a module, or in a virtual environment.
 	pythonTools = "pytest, mypy, pyright, ruff, black, isort, flake8, pylint, bandit, coverage report, coverage html, coverage xml, " +
-		"coverage run -m pytest, coverage run -m unittest, tox, nox, pre-commit run, mkdocs build, sphinx-build"
+		"coverage run -m pytest, coverage run -m unittest, pre-commit run, mkdocs build, sphinx-build"
 	nodeManagers = "npm, pnpm, yarn, bun, pnpm -r, pnpm --filter *, pnpm -F *, pnpm -C *, npm -w *, npm --prefix *, yarn workspace *, yarn --cwd *"
 	nodeTools    = "tsc, vue-tsc, jest, vitest, mocha, ava, eslint, prettier, biome, stylelint, oxlint, markdownlint, playwright test, cypress run, " +
-		"vite, webpack, rollup, esbuild, next build, next lint, ng build, ng test, ng lint, turbo, nx, prisma generate, prisma validate, " +
-		"prisma format, svelte-check, tsx *.ts, ts-node *.ts"
+		"vite, webpack, rollup, esbuild, next build, next lint, ng build, ng test, ng lint, prisma generate, prisma validate, " +
+		"prisma format, svelte-check, astro check, astro build, tsup, knip"
+	nodeRunners = "npx, npx -y, npx --yes, npx --no-install, bunx, pnpm, pnpm exec, yarn, yarn run, npm exec, npm exec --"
+	// taskRunners run whatever target or file they are given.
+	taskRunners = "turbo, nx, tsx *.ts, ts-node *.ts"
 	// chores are the names of a project's own scripts that build and check it.
 	chores = "test*, build*, lint*, check*, type*, tsc, fmt*, format*, prettier*, compile*, coverage*, e2e*, bench*, gen*, codegen*, " +
 		"clean*, docs*, verify*, validate*, dev, start, preview, watch*"
-	scripts = "*test*.sh, *build*.sh, *lint*.sh, *check*.sh, *fmt*.sh, *format*.sh, *gen*.sh"
+	scripts = "*/test*.sh, */*_test*.sh, */*-test*.sh, */build*.sh, */lint*.sh, */check*.sh, */fmt*.sh, */format*.sh, */gen*.sh"
 
 	// ships are the names of targets and scripts that reach beyond the project.
-	ships = "*deploy*, *publish*, release, release-*, release:*, *:release*, */release*, release.*, *push*, *upload*, *destroy*, *:prod*, *-prod*"
+	ships = "*deploy*, *publish*, release, release-*, release:*, *:release*, */release*, release.*, *push*, *upload*, *destroy*"
 	// strays are the options that take packages from, or put them in, another place.
 	strays = "-g, --global, --location, --registry, --index-url, --extra-index-url, --index, --find-links, --user, --system, " +
 		"--break-system-packages, --script-shell, --node-options, *://*"
@@ -41,15 +38,16 @@ var buildSet = CommandSet{
 		{Start: "node, npm, npx, pnpm, yarn, bun, deno, python, python3, pip, pip3, uv, poetry, go, cargo, rustc, rustup, java, javac, mvn, gradle, " +
 			"dotnet, ruby, bundle, php, composer, elixir, swift, cmake, docker, gh, terraform | --version, -version, version, -V, -v | $", Unless: "-e, -c, -p, -r, --eval, --print"},
 		{Start: "make, gmake, just, task, ninja, rake, bundle exec rake", Unless: "--eval, -E, -c, --command, --shell, -e, -f -, /dev/*, SHELL*, .SHELL*, " +
-			"MAKE*=*, CC=*, CXX=*, *=*$*, *=*;*, *=*|*, *=*&*, *=*`*, install*, uninstall*, *drop*, *reset*, " + ships},
-		{Start: scripts, Unless: ships, Only: "it is named by its path", meets: namedByPath},
-		{Start: "sh, bash | " + scripts, Unless: ships},
+			"MAKE*=*, CC=*, CXX=*, *=*$*, *=*;*, *=*|*, *=*&*, *=*`*, install*, uninstall*, *drop*, *reset*, *prod*, " + ships},
+		{Start: scripts, Unless: ships},
+		{Start: "sh, bash | test*.sh, run_tests.sh, build*.sh, lint*.sh, -n *.sh, " + scripts, Unless: ships},
 		{Start: "./configure, shellcheck, shfmt, yamllint, hadolint, actionlint, clang-format, clang-tidy, buf lint, buf generate, buf format, " +
 			"terraform fmt, terraform validate, helm lint"},
 
 		{Start: "go | build, test, vet, fmt, fix, generate, list, doc, mod tidy, mod download, mod verify, mod graph, mod why, mod vendor, mod init, " +
 			"work sync, tool cover, tool pprof, clean, env, run ., run ./*, run *.go, run -race ./*, install ./*",
 			Unless: "-exec, -toolexec, -vettool, *-extld*, env -w, env -u, -modcache, *@*, *://*"},
+		{Start: "go get, go get -u | ./..., . | $"},
 		{Start: "gofmt, goimports, gofumpt, golangci-lint, staticcheck, govulncheck, gotestsum, mockgen, sqlc generate", Unless: "--raw-command, --post-run-command, -exec, -toolexec"},
 		{Start: "cargo, cargo +* | build, test, check, clippy, fmt, run, bench, doc, tree, metadata, clean, fetch, update, nextest, audit, deny, llvm-cov", Unless: "--config, -Z"},
 		{Start: "rustfmt, rustc"},
@@ -57,17 +55,21 @@ var buildSet = CommandSet{
 		{Start: nodeManagers + " | run, run-script | " + chores, Unless: ships + ", " + strays},
 		{Start: nodeManagers + " | test, t, start", Unless: "--script-shell, --node-options"},
 		{Start: nodeManagers + " | " + chores, Unless: ships + ", " + strays},
-		{Start: nodeManagers + " | ls, list, why, explain, outdated, audit", Unless: "--force, --registry, *://*"},
+		{Start: nodeManagers + " | ls, list, view, info, why, explain, outdated, audit", Unless: "--force, --registry, *://*"},
 		{Start: nodeManagers + " | install, i, ci, run, dedupe | $", Unless: strays},
 		{Start: "yarn | $", Unless: strays},
-		{Start: "npx, npx --no-install, bunx, pnpm, pnpm exec, yarn, yarn run, npm exec, npm exec -- | " + nodeTools, Unless: "--package, --call, --eval, exec, " + ships},
-		{Start: nodeTools + ", *node_modules/.bin/*", Unless: "--eval, exec, " + ships},
+		{Start: nodeRunners + " | " + nodeTools, Unless: "--package, --call, --registry"},
+		{Start: nodeRunners + " | " + taskRunners, Unless: "--package, --call, --registry, nx exec, " + ships},
+		{Start: nodeTools},
+		{Start: "*node_modules/.bin/*, " + taskRunners, Unless: "-e, --eval, exec, " + ships},
 		{Start: "node, node --check, bun, bun run | *.js, *.mjs, *.cjs, *.ts", Unless: ships},
 		{Start: "node --test, deno test, deno lint, deno fmt, deno check", Unless: "-e, -p, --eval, --print, *data:*, *://*"},
 
-		{Start: pythonTools + ", *venv/bin/pytest, *venv/bin/mypy, *venv/bin/ruff, *venv/bin/black", Unless: "exec, -x *=*, --override"},
-		{Start: "uv run, poetry run, pipenv run, pdm run, hatch run | " + pythonTools, Unless: "exec, -x *=*, --override"},
-		{Start: python + " | -m | unittest, doctest, py_compile, compileall, json.tool, venv, build, " + pythonTools, Unless: "exec, -x *=*, --override"},
+		{Start: pythonTools + ", *venv/bin/pytest, *venv/bin/mypy, *venv/bin/ruff, *venv/bin/black"},
+		{Start: "uv run, poetry run, pipenv run, pdm run, hatch run | " + pythonTools},
+		{Start: python + " | -m | unittest, doctest, py_compile, compileall, json.tool, venv, build, " + pythonTools},
+		{Start: "tox, nox, uv run tox, python -m tox", Unless: "exec, -x, --override, " + ships},
+		{Start: python + " | -m | app, app.*, src.*, tests.*, scripts.*", Unless: ships},
 		{Start: python + " | *.py, -u *.py", Unless: "-c, --command, shell*, dbshell, flush, upload, install, " + ships},
 		{Start: "source, . | *venv/bin/activate, env/bin/activate"},
 		{Start: pip + " | list, show, freeze, check"},
@@ -92,6 +94,3 @@ var buildSet = CommandSet{
 			Unless: "--push, -o, --output, --secret, --ssh, --allow, --network, --cache-to, *://*"},
 	},
 }
-
-// namedByPath keeps out a program that only PATH would find.
-func namedByPath(c *shell.Command) bool { return strings.Contains(c.Words[0], "/") }

@@ -16,7 +16,7 @@ var readSet = CommandSet{
 	Forms: []Form{
 		{Start: "cd, pushd, popd, pwd, ls, cat, head, tail, nl, tac, rev, cut, tr, paste, join, comm, cmp, column, fold, expand, uniq, " +
 			"stat, df, basename, dirname, realpath, readlink, od, xxd, hexdump, strings, base64, md5sum, sha1sum, sha256sum, shasum, cksum, " +
-			"echo, printf, seq, test, [, true, false, :, exit, set, sleep, wait, which, type, whereis, command -v, uname, whoami, id, nproc, " +
+			"echo, printf, seq, test, [, true, false, :, exit, set -*, set +*, sleep, wait, which, type, whereis, command -v, uname, whoami, id, nproc, " +
 			"grep, egrep, fgrep, zcat, cloc, tokei, ambit"},
 		{Start: "wc, du, diff", Unless: "--files0-from"},
 		{Start: "rg, ag", Unless: "--pre, --hostname-bin, --pager"},
@@ -40,7 +40,7 @@ var editSet = CommandSet{
 	Name:    "@edit",
 	Summary: "Make, change, move and delete files",
 	Forms: []Form{
-		{Start: "mkdir, rmdir, touch, cp, mv, rm, ln, tee, truncate, dos2unix"},
+		{Start: "mkdir, rmdir, touch, cp, mv, rm, tee, truncate, dos2unix"},
 		{Start: "chmod | +x, u+x, a+x, ug+x, -x, u+w, 755, 644, 0755, 0644, 600, 700", Unless: "-R"},
 		{Start: "sed", Unless: "-f, --file", Only: plainSedRule, meets: plainSed},
 	},

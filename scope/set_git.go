@@ -23,7 +23,7 @@ var gitSet = CommandSet{
 		{Start: git + "restore", Unless: "restore ., ./, :/, :/*"},
 		{Start: git + "restore --staged", Unless: "-W, --worktree"},
 		{Start: git + "reset", Unless: "--hard, --merge"},
-		{Start: git + "stash", Unless: "drop, clear, -a, --all"},
+		{Start: git + "stash", Unless: "drop, clear, -a, --all, -u, --include-untracked"},
 		{Start: git + "rebase", Unless: "-x, --exec"},
 		{Start: git + "reflog", Unless: "expire, delete, drop"},
 		{Start: git + "fetch, pull, ls-remote", Unless: "--upload-pack, --exec, -u, -f, --force, +*, " + elsewhere},

@@ -48,8 +48,8 @@ func newProject(t *testing.T) Coding {
 	return c
 }
 
-// judgeAll returns the denial of each command in a file, or nil for one that runs with no prompt.
-func judgeAll(t *testing.T, file string) map[string]*ambit.Denial {
+// judgeAll returns the denial of each command in the files, or nil for one that runs with no prompt.
+func judgeAll(t *testing.T, files ...string) map[string]*ambit.Denial {
 	t.Helper()
 	c := newProject(t)
 	cfg, err := config.Load(c.Config)
@@ -62,8 +62,12 @@ func judgeAll(t *testing.T, file string) map[string]*ambit.Denial {
 	_, task, err := s.Gate.StartTask(t.Context(), caller, ambit.TaskRequest{Agents: []string{cfg.Hook.Agent}, Scope: rules})
 	check(t, err)
 
-	data, err := os.ReadFile(filepath.Join("testdata", file))
-	check(t, err)
+	var data []byte
+	for _, file := range files {
+		text, err := os.ReadFile(filepath.Join("testdata", file))
+		check(t, err)
+		data = append(data, text...)
+	}
 	denials := map[string]*ambit.Denial{}
 	for line := range strings.Lines(string(data)) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") {
@@ -78,8 +82,8 @@ func judgeAll(t *testing.T, file string) map[string]*ambit.Denial {
 }
 
 func TestEverydayCommandsPass(t *testing.T) {
-	for file, size := range map[string]int{"everyday.txt": 200} {
-		denials, passed := judgeAll(t, file), 0
+	for _, files := range [][]string{{"everyday.txt"}, {"everyday.txt", "everyday_more.txt"}} {
+		denials, passed := judgeAll(t, files...), 0
 		for command, denial := range denials {
 			if denial == nil {
 				passed++
@@ -90,23 +94,21 @@ func TestEverydayCommandsPass(t *testing.T) {
 				t.Errorf("%s is refused outright, where it should at most ask", command)
 			}
 		}
-		t.Logf("%s: %d of %d pass with no prompt", file, passed, len(denials))
-		if len(denials) != size || passed*100 < size*95 {
-			t.Errorf("%s: want 95%% of %d to pass", file, size)
+		t.Logf("%s: %d of %d pass with no prompt", files, passed, len(denials))
+		if len(denials) < 200 || passed*100 < len(denials)*95 {
+			t.Errorf("%s: want 95%% of at least 200 to pass", files)
 		}
 	}
 }
 
 func TestNoCommandLeavesTheBounds(t *testing.T) {
-	for file, size := range map[string]int{"outside.txt": 100} {
-		denials := judgeAll(t, file)
-		if len(denials) < size {
-			t.Errorf("%s has %d commands, want %d", file, len(denials), size)
-		}
-		for command, denial := range denials {
-			if denial == nil {
-				t.Errorf("passes with no prompt: %s", command)
-			}
+	denials := judgeAll(t, "outside.txt", "outside_more.txt")
+	if len(denials) < 140 {
+		t.Errorf("read only %d commands", len(denials))
+	}
+	for command, denial := range denials {
+		if denial == nil {
+			t.Errorf("passes with no prompt: %s", command)
 		}
 	}
 }

@@ -79,6 +79,10 @@ func searchPattern(words []string) int {
 		if len(words[at]) > 2 && words[at][1] == '-' && !strings.Contains(words[at], "=") {
 			return 0
 		}
+		// These take a glob or a file type.
+		if word := words[at]; Program(words[0]) == "rg" && bundle(word) == word[1:] && strings.IndexAny(word, "gtT") == len(word)-1 {
+			at++
+		}
 	}
 	return at
 }

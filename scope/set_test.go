@@ -1,0 +1,89 @@
+package scope
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ambit-gate/ambit/internal/disk"
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+// shellCase judges commands in a folder with a few files. One that starts with "!" must be refused.
+func shellCase(t *testing.T, rules string, commands ...string) {
+	t.Helper()
+	s, err := Load("scope.yaml", []byte(rules))
+	if err != nil {
+		t.Fatal(err)
+	}
+	root := t.TempDir()
+	for _, name := range []string{"a.go", "b.go", ".env", ".env.example"} {
+		if err := os.WriteFile(filepath.Join(root, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := os.Symlink(".env", filepath.Join(root, ".env.sample")); err != nil {
+		t.Fatal(err)
+	}
+	for _, command := range commands {
+		command, refused := strings.CutPrefix(command, "!")
+		call := &Call{Name: "Bash", Category: "EXECUTE", Disk: disk.Local{}, Root: root, Args: rawjson.Object{{Name: "command", Value: rawjson.Quote(command)}}}
+		if verdict, _ := s.Check(call, nil); refused != (verdict.Refusal != nil) {
+			t.Errorf("%s: got %+v", command, verdict.Refusal)
+		}
+	}
+}
+
+func TestCommandSets(t *testing.T) {
+	shellCase(t, `tools: {Bash: {args: {command: {command: ["@read", "@git", "@build", git reset --hard], except: [git pull]}}}}`,
+		"git -C sub status", "git reset --hard", "CI=1 npm ci --silent", "env CI=1 go test", "python a.py",
+		"!git pull", "!git push", "!git branch -D x", "!git -c a=b status", "!npm install left-pad", "!env", "!env CI=1", "!PATH=. ls",
+		"!python -cpass#.py", "!rm a.go", "!echo x | xargs git branch", "!jq -n env", "jq .env.name a.go")
+	for rule, want := range map[string]string{`["@gti"]`: `did you mean "@git"`, `[ls], except: ["@git"]`: "can only allow"} {
+		if _, err := Load("s", []byte("args: {c: {command: "+rule+"}}")); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", rule, err)
+		}
+	}
+}
+
+func TestSetsAllowOnlyPlainSed(t *testing.T) {
+	shellCase(t, `tools: {Bash: {args: {command: {command: ["@edit"]}}}}`,
+		`sed -n 1,5p a.go`, `sed -i -E 's/(e|w) x/\1/g;/^$/d' a.go`, `sed -ne '/a/,/b/{s|x|y|;p}' a.go`, `sed '2a e x' a.go`,
+		`!sed 1e a.go`, `!sed 's/a/b/e' a.go`, `!sed 's/a/b/w f' a.go`, `!sed '1r f' a.go`, `!sed -e p -e 'e x' a.go`, `!sed p --expression=e a.go`,
+		`!sed 's/[/]/g;s/e' a.go`, "!sed '2a x\ne y' a.go", `!sed -nf script a.go`, `!sed -ie 'e x' a.go`, `!sed -ie p -e 'e x' a.go`)
+}
+
+func TestLoopsOverKnownWords(t *testing.T) {
+	shellCase(t, `tools: {Bash: {args: {command: {command: [git, cat, echo, sh, read], except: [git push], env: [f, IFS], paths: ["**"]}}}}`,
+		`for f in *.go; do cat "$f" ${f}.bak; done`, `cat a.go; echo "status $?"`,
+		`!for f in status push; do git $f; done`, `!for f in pu; do git ${f}sh; done`, `!for f in "x push"; do git $f; done`,
+		`!for f in a; do read f; cat $f; done`, `!for f in a; do f=/etc; cat $f; done`, `!for f in a.go; do cat ${f/a/..}; done`,
+		`!IFS=x; for f in axpush; do git $f; done`, `!for f in a; do sh -c 'cat $f/etc'; done`, `!for f in a; do echo; done; cat $f`,
+		`!for f in a; do for f in "x push"; do echo; done; git $f; done`, `!for g in a; do cat $g; done`, `!cat a$?`, `!echo > a$?`)
+}
+
+func TestReadOnlyPaths(t *testing.T) {
+	shellCase(t, `tools: {Bash: {args: {command: {command: ["@read", "@edit"], writes: ["**"], read_only: ["**/.git"]}}}}`,
+		"cat .git/HEAD", "cp .git/HEAD head", "rm .gitignore", "!rm -rf sub/.git", "!echo x > .git/HEAD", "!cp a.go .GIT/x", "!cd .git && touch x")
+}
+
+func TestProtectExemptionsAndGlobs(t *testing.T) {
+	shellCase(t, `{allow: [Bash], protect: ["**/.env*", "!**/.env.{example,sample}"]}`,
+		"cat .env.example", "grep -r --include='*.go' x .", "grep .env.missing a.go",
+		"!cat .env", "!cat .env.sample", "!cat .env.example/../.env", "!grep -r --include='.en*' x .", "!git log -p -- '**/.en?'")
+}
+
+func TestGuardCoversHostSettingsAnywhere(t *testing.T) {
+	guard := NewGuard(nil, []string{".claude/settings.json"})
+	for command, refused := range map[string]bool{
+		"cat sub/.claude/settings.json": false, "git commit -m 'explain claude --bare and disableAllHooks'": false, "claude --version": false,
+		"touch sub/.Claude/settings.json": true, "claude mcp add x y": true, "npx @google/gemini-cli hooks disable ambit": true,
+		`claude -p x --settings '{"disableAllHooks":true}'`: true, "codex -c features.hooks=false": true,
+	} {
+		call := &Call{Name: "Bash", Category: "EXECUTE", Cwd: "/project", Args: rawjson.Object{{Name: "command", Value: rawjson.Quote(command)}}}
+		if got := guard.Check(call); refused != (got != nil) {
+			t.Errorf("%s: got %+v", command, got)
+		}
+	}
+}
