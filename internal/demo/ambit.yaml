@@ -1,6 +1,6 @@
 # The demo's config. While `ambit demo --keep` runs, an edit applies to the very next call.
 state: ./state
-user: alice
+user: bob
 
 issuers:
   - url: ISSUER_URL
