@@ -43,13 +43,15 @@ stop_postgres() {
 	rm -rf "$postgres_dir"
 }
 
-# Runs only the tests that the build tag adds, and fails if any is skipped.
+# Runs what the build tag adds, and fails if any test is skipped.
 run_outside_suites() {
 	local files packages names log
 	files=$(git grep -l '^//go:build.*outside' -- '*_test.go')
-	mapfile -t packages < <(xargs dirname <<<"$files" | sort -u | sed 's|^|./|')
-	names=$(xargs grep -hoP '^func \KTest\w+' <<<"$files" | paste -sd '|')
+	mapfile -t packages < <(grep -v '^e2e/' <<<"$files" | xargs dirname | sort -u | sed 's|^|./|')
+	# The rest of e2e has run twice already.
+	names=$(grep '^e2e/' <<<"$files" | xargs grep -hoP '^func \KTest\w+' | paste -sd '|')
 	log=$(mktemp)
-	go test -tags outside -count=1 -v -run "^($names)\$" "${packages[@]}" | grep -v '^=== ' | tee "$log"
+	go test -tags outside -count=1 -v "${packages[@]}" | grep -v '^=== ' | tee "$log"
+	go test -tags outside -count=1 -v -run "^($names)\$" ./e2e | grep -v '^=== ' | tee -a "$log"
 	! grep -- '--- SKIP' "$log"
 }
