@@ -12,25 +12,34 @@ import (
 
 const factEnded = "ended:"
 
+// Narrow returns the token of the caller's task with one more block. Hops of
+// the caller that the token lacks are added first, so that none is shed.
+func (c Caller) Narrow(n task.Narrowing) (string, error) {
+	switch {
+	case c.fault != nil:
+		return "", errors.New(c.fault.reason())
+	case c.Task == nil:
+		return "", errors.New("the caller is not on a task")
+	}
+	inToken, narrow := c.Task.Agents(), c.Task.Narrow
+	for _, hop := range c.Chain {
+		if slices.Contains(inToken, hop.Agent) {
+			continue
+		}
+		token, err := narrow(task.Narrowing{Agent: hop.Agent})
+		if err != nil {
+			return "", err
+		}
+		narrow = func(n task.Narrowing) (string, error) { return task.Narrow(token, n) }
+	}
+	return narrow(n)
+}
+
 // Delegate returns the token for a sub-agent that serves one call: the caller's
 // task, with every hop of the caller and one more. It is valid until end is
 // called, and at most until expires.
 func (g *Gate) Delegate(caller Caller, agent string, expires time.Time) (token string, end func(context.Context) error, err error) {
-	if caller.Task == nil {
-		return "", nil, errors.New("only a caller on a task can delegate")
-	}
-	inToken := caller.Task.Agents()
-	narrow := caller.Task.Narrow
-	for _, hop := range caller.Chain {
-		if slices.Contains(inToken, hop.Agent) {
-			continue
-		}
-		if token, err = narrow(task.Narrowing{Agent: hop.Agent}); err != nil {
-			return "", nil, err
-		}
-		narrow = func(n task.Narrowing) (string, error) { return task.Narrow(token, n) }
-	}
-	if token, err = narrow(task.Narrowing{Agent: agent, Expires: expires}); err != nil {
+	if token, err = caller.Narrow(task.Narrowing{Agent: agent, Expires: expires}); err != nil {
 		return "", nil, err
 	}
 	delegated, err := task.Inspect(token)

@@ -14,6 +14,9 @@ import (
 	"github.com/ambit-gate/ambit/task"
 )
 
+// ErrTTL reports a scope whose ttl is over [Config.MaxTTL].
+var ErrTTL = errors.New("the scope's ttl is too long")
+
 // A TaskRequest says what task to start.
 type TaskRequest struct {
 	// Agents are added to the chain of whoever starts the task.
@@ -35,7 +38,7 @@ func (g *Gate) StartTask(ctx context.Context, caller Caller, r TaskRequest) (tok
 	}
 	ttl := cmp.Or(r.Scope.TTL(), min(defaultTTL, g.cfg.MaxTTL))
 	if ttl > g.cfg.MaxTTL {
-		return "", nil, fmt.Errorf("the scope's ttl of %v is over the limit of %v (tasks.max_ttl)", ttl, g.cfg.MaxTTL)
+		return "", nil, fmt.Errorf("%w: it is %v, and the limit is %v (tasks.max_ttl)", ErrTTL, ttl, g.cfg.MaxTTL)
 	}
 	holder := caller.Through(r.Agents...)
 	if f := cmp.Or(g.admit(ctx, &holder), g.mayStartTasks(&caller)); f != nil {

@@ -40,6 +40,7 @@ type App struct {
 	// Local, if set by [App.RunAs], is who every request runs as.
 	Local *Credential
 
+	strangers *strangers
 	guarded   Guarded
 	loaded    atomic.Pointer[loaded]
 	reloading sync.Mutex
@@ -52,7 +53,7 @@ func Open(ctx context.Context, cfg *config.Config, log *slog.Logger) (*App, erro
 
 // OpenGuarding is [Open] for a command that has more to keep calls away from.
 func OpenGuarding(ctx context.Context, cfg *config.Config, log *slog.Logger, also Guarded) (_ *App, err error) {
-	a := &App{Log: log, guarded: also}
+	a := &App{Log: log, guarded: also, strangers: newStrangers()}
 	if a.Keys, err = OpenKeys(cfg); err != nil {
 		return nil, err
 	}

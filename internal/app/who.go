@@ -12,9 +12,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/source"
-	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/scope"
-	"github.com/ambit-gate/ambit/task"
 )
 
 // Who is a caller named on the command line.
@@ -88,21 +86,4 @@ func (a *App) RunAs(ctx context.Context, who *Who) error {
 	}
 	a.Local = &Credential{Caller: caller, Local: true}
 	return nil
-}
-
-// StartTask starts a task and lists it in the store, with a digest of the request that asked for it, if any.
-func (s *Snapshot) StartTask(ctx context.Context, caller ambit.Caller, r ambit.TaskRequest, request string) (string, *task.Task, error) {
-	token, t, err := s.Gate.StartTask(ctx, caller, r)
-	if err != nil {
-		return "", nil, err
-	}
-	rules, err := r.Scope.MarshalJSON()
-	if err != nil {
-		return "", nil, err
-	}
-	_, err = s.app.Store.AddTask(ctx, store.Task{
-		ID: t.ID, Principal: t.Principal, Chain: t.Agents(), Description: r.Scope.Description(),
-		Scope: rules, Issued: t.Issued, Expires: t.Ends(), Request: request,
-	})
-	return token, t, err
 }

@@ -15,11 +15,8 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// codeDenied and codeBusy are our own JSON-RPC errors, outside the range that the protocol keeps.
-const (
-	codeDenied = -31403
-	codeBusy   = -31429
-)
+// codeBusy is our own JSON-RPC error, outside the range that the protocol keeps.
+const codeBusy = -31429
 
 // assumedVersion is the revision of a legacy request that names none.
 const assumedVersion = "2025-03-26"
@@ -103,20 +100,11 @@ func (x *exchange) serve(ctx context.Context) *wire.Message {
 	return reply
 }
 
-// Keys that a decision or a route depends on.
-var (
-	readParams = []string{"name", "arguments", "uri", "_meta", "requestState", "inputResponses", "task", "taskId", "ref", "notifications", "cursor"}
-	readMeta   = []string{wire.MetaTask, wire.MetaChain, wire.MetaProtocolVersion, wire.MetaClientCapabilities, wire.MetaProgressToken, wire.MetaRelatedTask}
-)
-
 // prepare settles the era and the caller, and takes Ambit's own keys off the message.
 func (x *exchange) prepare(ctx context.Context) *wire.Message {
 	meta := x.msg.Meta()
-	if err := errors.Join(x.msg.Params.CheckCase(readParams...), meta.CheckCase(readMeta...)); err != nil {
+	if err := wire.CheckKeys(x.msg); err != nil {
 		return x.malformed(wire.CodeInvalidParams, err)
-	}
-	if kind := x.msg.Params.Get("_meta").Kind(); meta == nil && kind != 0 && kind != 'n' {
-		return x.malformed(wire.CodeInvalidParams, errors.New("_meta must be an object"))
 	}
 	if refusal := x.settleEra(meta); refusal != nil {
 		return refusal

@@ -31,7 +31,6 @@ type Gateway struct {
 	load      load
 	seal      seal
 	jobs      *jobs
-	strangers *strangers
 
 	// closing ends when streams should end, so that a shutdown need not wait for them.
 	closing      context.Context
@@ -57,7 +56,7 @@ type view struct {
 // Start returns a gateway on the app's configuration, which it follows as that
 // reloads. It fails if two upstreams offer the same name.
 func Start(ctx context.Context, a *app.App) (*Gateway, error) {
-	g := &Gateway{app: a, log: a.Log, seal: seal(a.Keys.Derive("continuation")), jobs: newJobs(a.Store), strangers: newStrangers()}
+	g := &Gateway{app: a, log: a.Log, seal: seal(a.Keys.Derive("continuation")), jobs: newJobs(a.Store)}
 	g.closing, g.stopStreams = context.WithCancel(context.Background())
 	g.closed, g.cutOff = context.WithCancel(context.Background())
 	if err := g.checkCollisions(ctx); err != nil {

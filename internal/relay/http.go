@@ -3,7 +3,6 @@ package relay
 import (
 	"context"
 	"errors"
-	"mime"
 	"net/http"
 
 	"github.com/ambit-gate/ambit/internal/app"
@@ -18,10 +17,12 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		out.refuse(http.StatusMethodNotAllowed, "use POST")
 		return
 	}
-	body := &body{request: r, limit: int64(v.Config.Limits.MessageSize)}
-	credential, err := v.Authenticate(r.Context(), r.Header, body.covered)
+	body := &wire.Body{Request: r, Limit: int64(v.Config.Limits.MessageSize)}
+	credential, err := v.Authenticate(r.Context(), r.Header, body.Covered)
 	if err != nil {
-		g.turnAway(v, out, body, err)
+		body.Limit = app.StrangerBodyLimit
+		status, message := v.TurnAway(w.Header(), r, err, door, body.Covered)
+		out.finish(status, false, wire.Error(nil, wire.CodeDenied, message, nil))
 		return
 	}
 	x := &exchange{g: g, view: v, credential: credential, caller: credential.Caller, header: r.Header}
@@ -57,21 +58,19 @@ func (r *response) refuse(status int, message string) {
 }
 
 // reject refuses a whole HTTP request, and records what it asked for.
-func (x *exchange) reject(out *response, body *body, status int, err error) {
-	if body.request.Method == http.MethodPost {
-		x.recordRefusal(body.covered(), err)
+func (x *exchange) reject(out *response, body *wire.Body, status int, err error) {
+	if body.Request.Method == http.MethodPost {
+		x.recordRefusal(body.Covered(), err)
 	}
 	out.refuse(status, err.Error())
 }
 
-func (x *exchange) post(r *http.Request, out *response, body *body) {
-	if contentType := r.Header.Get("Content-Type"); contentType != "application/json" {
-		if media, _, _ := mime.ParseMediaType(contentType); media != "application/json" {
-			x.reject(out, body, http.StatusUnsupportedMediaType, errors.New("Content-Type must be application/json"))
-			return
-		}
+func (x *exchange) post(r *http.Request, out *response, body *wire.Body) {
+	if err := wire.CheckContentType(r.Header); err != nil {
+		x.reject(out, body, http.StatusUnsupportedMediaType, err)
+		return
 	}
-	if err := body.read(); errors.Is(err, wire.ErrTooLarge) {
+	if err := body.Read(); errors.Is(err, wire.ErrTooLarge) {
 		x.reject(out, body, http.StatusRequestEntityTooLarge, err)
 		return
 	} else if err != nil {
@@ -84,16 +83,16 @@ func (x *exchange) post(r *http.Request, out *response, body *body) {
 	if x.session != nil {
 		ctx, running = x.session.ctx, &x.session.running
 	}
-	if body.batch {
+	if body.Batch {
 		out.keepOpen()
-		if replies := x.acceptBatch(ctx, body.messages, running)(); len(replies) > 0 {
+		if replies := x.acceptBatch(ctx, body.Messages, running)(); len(replies) > 0 {
 			out.finish(http.StatusOK, true, replies...)
 		} else {
 			out.finish(http.StatusAccepted, false)
 		}
 		return
 	}
-	in := body.messages[0]
+	in := body.Messages[0]
 	answer := x.accept(ctx, in, running)
 	if answer == nil {
 		out.finish(http.StatusAccepted, false)
@@ -140,13 +139,13 @@ func (x *exchange) statusOf(reply *wire.Message) int {
 
 // stream serves a session's GET stream. A new one takes over from the last,
 // whose client may be gone without the connection showing it.
-func (x *exchange) stream(r *http.Request, out *response, body *body) {
+func (x *exchange) stream(r *http.Request, out *response, body *wire.Body) {
 	if !out.canStream {
 		out.refuse(http.StatusNotAcceptable, "Accept must include text/event-stream")
 		return
 	}
 	// What the stream carries is judged by the token that opened it, not the one that began the session.
-	caller := x.Narrow(r.Context(), x.credential, r.Header, nil, body.covered)
+	caller := x.Narrow(r.Context(), x.credential, r.Header, nil, body.Covered)
 	x.session.caller.Store(&caller)
 	ctx, stop := x.g.streamContext(r.Context(), x.credential.Expires)
 	defer stop()

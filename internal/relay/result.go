@@ -49,7 +49,7 @@ func (r *route) takesAnyStructure() bool {
 // denied answers a tool call with a result that the model can read, and anything else with an error.
 func (x *exchange) denied(denial *ambit.Denial, r *route) *wire.Message {
 	if x.msg.Method != "tools/call" {
-		return wire.Error(x.msg.ID, codeDenied, denial.Error(), encode(denial))
+		return wire.Error(x.msg.ID, wire.CodeDenied, denial.Error(), encode(denial))
 	}
 	text := rawjson.Object{{Name: "type", Value: []byte(`"text"`)}, {Name: "text", Value: rawjson.Quote(denial.Error())}}
 	result := rawjson.Object{{Name: "content", Value: rawjson.Array(text.JSON())}, {Name: "isError", Value: []byte("true")}}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -27,8 +28,8 @@ type round struct {
 type seal []byte
 
 // sealedFor is everything that the next round must have in common with this one.
-func (x *exchange) sealedFor(r *route, s subject) []byte {
-	return append(fmt.Appendf(nil, "%q %q %q %q ", app.Identity(&x.caller), x.msg.Method, r.target.Name, s.name), s.arguments.Canonical()...)
+func (x *exchange) sealedFor(r *route, s wire.Subject) []byte {
+	return append(fmt.Appendf(nil, "%q %q %q %q ", app.Identity(&x.caller), x.msg.Method, r.target.Name, s.Name), s.Arguments.Canonical()...)
 }
 
 func (s seal) mac(payload, call []byte) []byte {

@@ -75,7 +75,7 @@ func (c *stdioClient) read(ctx context.Context, in io.Reader) error {
 		line, err := reader.Next()
 		if large, ok := errors.AsType[*wire.TooLargeError](err); ok {
 			err = fmt.Errorf("%w: the limit is %d bytes (limits.message_size)", wire.ErrTooLarge, limit)
-			c.take(ctx, []incoming{{&wire.Message{ID: large.ID, Method: large.Method}, err}}, false)
+			c.take(ctx, []wire.Incoming{{Message: &wire.Message{ID: large.ID, Method: large.Method}, Err: err}}, false)
 			continue
 		}
 		if errors.Is(err, io.EOF) {
@@ -84,12 +84,12 @@ func (c *stdioClient) read(ctx context.Context, in io.Reader) error {
 		if err != nil {
 			return err
 		}
-		messages, batch := parse(line)
+		messages, batch := wire.ParseAll(line)
 		c.take(ctx, messages, batch)
 	}
 }
 
-func (c *stdioClient) take(ctx context.Context, messages []incoming, batch bool) {
+func (c *stdioClient) take(ctx context.Context, messages []wire.Incoming, batch bool) {
 	x := &exchange{g: c.g, view: c.g.view(), credential: c.credential, session: c.session, peer: peer{g: c.g, to: c.out}}
 	if batch {
 		answer := x.acceptBatch(ctx, messages, &c.running)

@@ -10,6 +10,8 @@ import (
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/policy"
+	"github.com/ambit-gate/ambit/scope"
+	"github.com/ambit-gate/ambit/task"
 )
 
 // A target is a configured upstream and its connections.
@@ -36,7 +38,13 @@ func (t *target) entries(k policy.Kind) map[string]*config.Declared {
 }
 
 // auth is the caller's own token, for an upstream that is configured to get it or one exchanged for it.
+// Outside a call, a delegate on HTTP gets a token that says who asks and allows nothing.
 func (x *exchange) auth(t *target) upstream.Auth {
+	if agent := t.Credential.Delegate; agent != "" && t.URL != "" && x.caller.Task != nil {
+		// If the token cannot be made, neither can a call's, which says why.
+		token, _ := x.caller.Narrow(task.Narrowing{Agent: agent, Scope: new(scope.Scope)})
+		return upstream.Auth{Bearer: token}
+	}
 	if !t.PerPerson() {
 		return upstream.Auth{}
 	}

@@ -17,13 +17,13 @@ import (
 
 // use serves a request that names one tool, prompt or resource.
 func (x *exchange) use(ctx context.Context) *wire.Message {
-	s, err := subjectOf(x.msg)
+	s, err := wire.SubjectOf(x.msg)
 	if err != nil {
 		return x.malformed(wire.CodeInvalidParams, err)
 	}
-	r := x.resolve(ctx, s.kind, s.name)
-	call := x.callFor(r, s.kind, s.name)
-	call.Arguments = s.arguments
+	r := x.resolve(ctx, s.Kind, s.Name)
+	call := x.callFor(r, s.Kind, s.Name)
+	call.Arguments = s.Arguments
 	request := &upstream.Request{Message: x.msg}
 	if r != nil {
 		if refusal := x.fit(r, s, &call, request); refusal != nil {
@@ -49,44 +49,6 @@ func (x *exchange) finish(ctx context.Context, d *ambit.Decision, outcome ambit.
 	}
 }
 
-// A subject is what a request is about.
-type subject struct {
-	kind      policy.Kind
-	name      string
-	arguments rawjson.Object
-}
-
-func subjectOf(m *wire.Message) (s subject, err error) {
-	holder, key := m.Params, "uri"
-	s.kind = policy.Resource
-	switch m.Method {
-	case "tools/call":
-		s.kind, key = policy.Tool, "name"
-	case "prompts/get":
-		s.kind, key = policy.Prompt, "name"
-	case "completion/complete":
-		holder = m.Params.Object("ref")
-		if err := holder.CheckCase("type", "name", "uri"); err != nil {
-			return s, err
-		}
-		switch ref, _ := holder.Text("type"); ref {
-		case "ref/prompt":
-			s.kind, key = policy.Prompt, "name"
-		case "ref/resource":
-		default:
-			return s, errors.New("ref.type must be ref/prompt or ref/resource")
-		}
-	}
-	if s.name, _ = holder.Text(key); s.name == "" {
-		return s, fmt.Errorf("%s must be a string that is not empty", key)
-	}
-	s.arguments = m.Params.Object("arguments")
-	if kind := m.Params.Get("arguments").Kind(); s.arguments == nil && kind != 0 && kind != 'n' {
-		return s, errors.New("arguments must be an object")
-	}
-	return s, nil
-}
-
 func (x *exchange) callFor(r *route, k policy.Kind, name string) ambit.Call {
 	call := ambit.Call{Kind: k, Name: name, Door: door}
 	if r != nil {
@@ -104,8 +66,8 @@ func (x *exchange) callerFor(r *route) ambit.Caller {
 }
 
 // fit completes the call from the upstream's entry for it, and puts the request in the upstream's terms.
-func (x *exchange) fit(r *route, s subject, call *ambit.Call, request *upstream.Request) *wire.Message {
-	if r.item != nil && s.kind == policy.Tool {
+func (x *exchange) fit(r *route, s wire.Subject, call *ambit.Call, request *upstream.Request) *wire.Message {
+	if r.item != nil && s.Kind == policy.Tool {
 		call.Defaults, request.Params = r.item.Defaults(), r.item.ParamHeaders()
 		if x.modern && x.header != nil {
 			if err := wire.CheckParamHeaders(x.header, x.msg, request.Params); err != nil {
@@ -114,7 +76,7 @@ func (x *exchange) fit(r *route, s subject, call *ambit.Call, request *upstream.
 		}
 		if x.Config.Policy.URL != "" {
 			// There is no telling which keys a remote policy reads, so take it to read them all.
-			if err := s.arguments.CheckCase(r.item.Properties()...); err != nil {
+			if err := s.Arguments.CheckCase(r.item.Properties()...); err != nil {
 				return x.malformed(wire.CodeInvalidParams, err)
 			}
 		}
@@ -130,7 +92,7 @@ func (x *exchange) fit(r *route, s subject, call *ambit.Call, request *upstream.
 			params = params.With("requestState", round.State)
 		}
 	}
-	if r.OwnName != s.name {
+	if r.OwnName != s.Name {
 		if changed = true; x.msg.Method == "completion/complete" {
 			params = params.WithObject("ref", params.Object("ref").With("name", rawjson.Quote(r.OwnName)))
 		} else {
@@ -145,7 +107,7 @@ func (x *exchange) fit(r *route, s subject, call *ambit.Call, request *upstream.
 }
 
 // forward sends an allowed request on, and returns the client's answer and the record's outcome.
-func (x *exchange) forward(ctx context.Context, r *route, s subject, d *ambit.Decision, request *upstream.Request) (*wire.Message, ambit.Outcome) {
+func (x *exchange) forward(ctx context.Context, r *route, s wire.Subject, d *ambit.Decision, request *upstream.Request) (*wire.Message, ambit.Outcome) {
 	reply, err := x.deliver(ctx, r, request)
 	if status, ok := errors.AsType[*upstream.StatusError](err); ok && status.Status == http.StatusForbidden {
 		return x.denied(accessDenied(d), r), ambit.Outcome{Status: audit.StatusRefused, Detail: "HTTP 403"}
@@ -161,7 +123,7 @@ func (x *exchange) forward(ctx context.Context, r *route, s subject, d *ambit.De
 		return reply, ambit.Outcome{Status: audit.StatusContinued}
 	}
 	if id := startedJob(x.msg, reply.Result); id != "" {
-		j := &job{OwnID: id, Upstream: r.target.Name, Tool: s.name}
+		j := &job{OwnID: id, Upstream: r.target.Name, Tool: s.Name}
 		if err := x.g.jobs.add(ctx, &x.caller, j, d); err != nil {
 			reply, status := x.failure(ctx, r.target, err)
 			return reply, ambit.Outcome{Status: status, Detail: err.Error()}

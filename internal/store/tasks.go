@@ -82,6 +82,16 @@ func (s *Store) Tasks(ctx context.Context, f TaskFilter) (list []Task, err error
 	return list, err
 }
 
+// LastExpiry is when the last of the stored tasks ends. It is long past if there is none.
+func (s *Store) LastExpiry(ctx context.Context) (time.Time, error) {
+	var last int64
+	err := s.read(ctx, func(q session) (err error) {
+		last, err = one(q, column[int64], `SELECT COALESCE(MAX(expires), 0) FROM tasks`)
+		return err
+	})
+	return time.UnixMicro(last), err
+}
+
 func taskByID(q session, id string) (Task, error) {
 	return byID(q, scanTask, "task", `SELECT record, request FROM tasks WHERE id = $1`, id)
 }

@@ -1,0 +1,116 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+
+	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/ambit-gate/ambit/task"
+)
+
+const (
+	// MaxBatch is the most messages that a client's batch may hold.
+	MaxBatch = 1000
+	// preallocLimit keeps a Content-Length alone from claiming much memory.
+	preallocLimit = 1 << 20
+)
+
+// An Incoming is one message from a client, or why it is not one.
+type Incoming struct {
+	*Message
+	Err error
+}
+
+// ParseAll reads a client's body or line, which is one message or a batch of them.
+func ParseAll(data []byte) (messages []Incoming, batch bool) {
+	if !IsBatch(data) {
+		m, err := Parse(data)
+		return []Incoming{{m, err}}, false
+	}
+	elements, err := rawjson.Elements(data)
+	if err != nil {
+		return []Incoming{{new(Message), fmt.Errorf("%w: %w", ErrSyntax, err)}}, false
+	}
+	if len(elements) == 0 || len(elements) > MaxBatch {
+		return []Incoming{{new(Message), fmt.Errorf("a batch must hold from 1 to %d messages", MaxBatch)}}, false
+	}
+	for _, element := range elements {
+		m, err := Parse(element)
+		if err == nil && (m.Method == "initialize" || m.Meta().Get(MetaProtocolVersion) != nil) {
+			err = errors.New("this request cannot be part of a batch")
+		}
+		messages = append(messages, Incoming{m, err})
+	}
+	return messages, true
+}
+
+// A Body is an HTTP request's messages. It is read only once the caller is
+// known, unless the credential is a signature over it.
+type Body struct {
+	Request *http.Request
+	Limit   int64
+
+	// Messages and Batch are set by [Body.Read].
+	Messages []Incoming
+	Batch    bool
+	err      error
+}
+
+// Read reads and parses the body, once.
+func (b *Body) Read() error {
+	if b.Messages != nil || b.err != nil {
+		return b.err
+	}
+	data, err := ReadBody(b.Request, b.Limit)
+	if errors.Is(err, ErrTooLarge) {
+		err = fmt.Errorf("%w (limits.message_size)", err)
+	}
+	if b.err = err; err == nil {
+		b.Messages, b.Batch = ParseAll(data)
+	}
+	return b.err
+}
+
+// Covered is what a signature on this request must cover. None covers a batch.
+func (b *Body) Covered() task.Request {
+	if b.Request.Method != http.MethodPost {
+		return task.Request{Method: b.Request.Method}
+	}
+	if b.Read() != nil || b.Batch {
+		return task.Request{Method: "(no single message)"}
+	}
+	return Covered(b.Messages[0].Message)
+}
+
+// ReadBody returns a request's body, or [ErrTooLarge] if it is over limit bytes.
+func ReadBody(r *http.Request, limit int64) (data []byte, err error) {
+	size := r.ContentLength
+	switch {
+	case size > limit:
+	case size >= 0 && size <= preallocLimit:
+		data = make([]byte, size)
+		_, err = io.ReadFull(r.Body, data)
+	default:
+		var buffer bytes.Buffer
+		size, err = buffer.ReadFrom(io.LimitReader(r.Body, limit+1))
+		data = buffer.Bytes()
+	}
+	if size > limit {
+		return nil, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit)
+	}
+	return data, err
+}
+
+// CheckContentType refuses a request that does not say that it is JSON.
+func CheckContentType(h http.Header) error {
+	if contentType := h.Get("Content-Type"); contentType != "application/json" {
+		if media, _, _ := mime.ParseMediaType(contentType); media != "application/json" {
+			return errors.New("Content-Type must be application/json")
+		}
+	}
+	return nil
+}
