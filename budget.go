@@ -2,7 +2,6 @@ package ambit
 
 import (
 	"context"
-	"time"
 
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/state"
@@ -29,7 +28,7 @@ func (g *Gate) Budgets(ctx context.Context, caller Caller) (budgets []Budget, er
 		return nil, nil
 	}
 	err = g.cfg.State.Update(ctx, caller.Principal, func(tx state.Tx) (err error) {
-		past := &history{tx: tx, caller: &caller, now: time.Now()}
+		past := &history{tx: tx, caller: &caller, now: g.cfg.Now()}
 		for i := range budgets {
 			if budgets[i].Spent, err = past.of(owners[i]).Spent(budgets[i].Counter, budgets[i].Per); err != nil {
 				return err

@@ -42,6 +42,8 @@ type Config struct {
 	State state.Store
 	// Keys signs task tokens. The default is a random key that ends with the gate.
 	Keys task.Keys
+	// Now says when a call is made, for windows, expiry and records. The default is [time.Now].
+	Now func() time.Time
 	// MaxTTL bounds a task's life. The default is an hour.
 	MaxTTL time.Duration
 	// MaxChain bounds the agents in a chain. The default is 8.

@@ -59,7 +59,7 @@ func (g *Gate) Explain(ctx context.Context, caller Caller, call Call) *Decision 
 // consulted even after the tool gate has refused, so that every layer can be
 // shown and a task that stops on a denial does stop.
 func (g *Gate) decide(ctx context.Context, caller Caller, call Call, id string) *Decision {
-	d := &Decision{ID: id, gate: g, caller: caller, call: call, started: time.Now()}
+	d := &Decision{ID: id, gate: g, caller: caller, call: call, started: g.cfg.Now()}
 	d.Steps = make([]audit.Step, 0, 2+2*len(caller.Chain))
 	if f := g.admit(ctx, &d.caller); f != nil {
 		d.refuse("caller", f)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/state"
@@ -25,7 +24,7 @@ type facts struct {
 func (g *Gate) Admit(ctx context.Context, caller Caller) *Denial {
 	f := g.admit(ctx, &caller)
 	if f == nil {
-		f = expired(caller.Task, time.Now())
+		f = expired(caller.Task, g.cfg.Now())
 	}
 	if f == nil {
 		return nil

@@ -54,11 +54,14 @@ func New(cfg Config) (*Gate, error) {
 func (c *Config) setDefaults() (err error) {
 	c.MaxChain = cmp.Or(c.MaxChain, defaultMaxChain)
 	c.MaxTTL = cmp.Or(c.MaxTTL, defaultTTL)
+	if c.Now == nil {
+		c.Now = time.Now
+	}
 	if c.Audit != nil {
 		c.Audit = audit.Redacting(c.Audit)
 	}
 	if c.State == nil {
-		c.State = state.NewMemory()
+		c.State = state.NewMemoryAt(c.Now)
 	}
 	if c.Keys == nil {
 		c.Keys = task.StaticKey([]byte(rand.Text() + rand.Text()))

@@ -20,7 +20,6 @@ const MaxContinuation = time.Hour
 const (
 	factCalled    = "called:"
 	factSucceeded = "succeeded:"
-	factSaw       = "saw:"
 )
 
 type taskFact struct{ task, fact string }
@@ -95,7 +94,7 @@ func (h scopeHistory) Called(tools string) (bool, error)    { return h.anyTool(f
 func (h scopeHistory) Succeeded(tools string) (bool, error) { return h.anyTool(factSucceeded, tools) }
 
 func (h scopeHistory) Saw(fact string) (bool, error) {
-	return h.tx.Marked(taskOwner(h.caller.TaskID()), factSaw+fact)
+	return h.tx.Marked(taskOwner(h.caller.TaskID()), state.Saw+fact)
 }
 
 func (h scopeHistory) anyTool(prefix, tools string) (bool, error) {

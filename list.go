@@ -3,7 +3,6 @@ package ambit
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/scope"
@@ -67,7 +66,7 @@ func (g *Gate) preview(ctx context.Context, caller *Caller, items []policy.Item)
 	if f := g.admit(ctx, caller); f != nil {
 		return nil, f
 	}
-	if f := g.checkTask(caller, time.Now()); f != nil {
+	if f := g.checkTask(caller, g.cfg.Now()); f != nil {
 		return nil, f
 	}
 	facts, f := g.readFacts(ctx, caller)

@@ -9,6 +9,8 @@ import (
 
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/ambit-gate/ambit/scope"
+	"github.com/ambit-gate/ambit/state"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -32,6 +34,11 @@ func (g *Gate) record(d *Decision) error {
 	r.Door, r.Method = cmp.Or(d.call.Door, "library"), d.call.Method
 	r.Tool, r.Upstream, r.Arguments = d.call.Name, d.call.Upstream, d.call.Arguments
 	r.Rule, r.Would, r.Approval = d.Rule, d.Would, d.approval
+	for _, m := range d.call.Defaults {
+		if scope.SameValue(d.call.Arguments.Get(m.Name), m.Value) {
+			r.Defaulted = append(r.Defaulted, m.Name)
+		}
+	}
 	if !d.call.isTool() {
 		r.Kind = string(d.call.Kind)
 	}
@@ -92,7 +99,7 @@ func (d *Decision) Finish(ctx context.Context, o Outcome) error {
 		for _, block := range t.Blocks {
 			if block.Scope != nil && o.Result != nil {
 				for _, fact := range block.Scope.Facts(d.call.Name, o.Result) {
-					facts = append(facts, factSaw+fact)
+					facts = append(facts, state.Saw+fact)
 				}
 			}
 		}
@@ -101,7 +108,7 @@ func (d *Decision) Finish(ctx context.Context, o Outcome) error {
 	if d.finished.Swap(true) || d.gate.cfg.Audit == nil {
 		return noteErr
 	}
-	outcome := audit.Outcome{Status: o.Status, Detail: o.Detail, Duration: time.Since(d.started)}
+	outcome := audit.Outcome{Status: o.Status, Detail: o.Detail, Duration: d.gate.cfg.Now().Sub(d.started)}
 	if o.Status == audit.StatusRefused {
 		outcome.Layer, outcome.Code = string(TargetGate), string(CodeAccessDenied)
 	}
@@ -117,7 +124,7 @@ func (g *Gate) Refuse(caller Caller, call Call, reason error) {
 }
 
 func (g *Gate) recordDenial(caller Caller, call Call, f *finding) *Denial {
-	d := &Decision{ID: audit.NewID(), gate: g, caller: caller, call: call, started: time.Now()}
+	d := &Decision{ID: audit.NewID(), gate: g, caller: caller, call: call, started: g.cfg.Now()}
 	d.refuse("request", f)
 	// It is denied whether or not this is recorded.
 	_ = g.record(d)
@@ -130,10 +137,10 @@ func (g *Gate) RecordAction(by Caller, action string, details rawjson.Object) (f
 	if g.cfg.Audit == nil {
 		return func(error) {}, nil
 	}
-	r := recordOf(&by, audit.NewID(), time.Now())
+	r := recordOf(&by, audit.NewID(), g.cfg.Now())
 	r.Door, r.Method, r.Arguments = adminDoor, action, details
 	return func(err error) {
-		outcome := audit.Outcome{Status: audit.StatusOK, Duration: time.Since(r.Time)}
+		outcome := audit.Outcome{Status: audit.StatusOK, Duration: g.cfg.Now().Sub(r.Time)}
 		if err != nil {
 			outcome.Status, outcome.Detail = audit.StatusFailed, err.Error()
 		}

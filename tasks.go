@@ -46,7 +46,7 @@ func (g *Gate) StartTask(ctx context.Context, caller Caller, r TaskRequest) (tok
 	}
 
 	if r.Issued.IsZero() {
-		r.Issued = time.Now()
+		r.Issued = g.cfg.Now()
 	}
 	token, err = task.Mint(g.cfg.Keys, task.Grant{
 		ID: r.ID, Principal: holder.Principal, Chain: holder.Agents(), Asserted: holder.asserted(),
@@ -92,7 +92,7 @@ func (g *Gate) mayStartTasks(c *Caller) *finding {
 // If the token is not accepted, the error says why, and the returned caller is
 // denied every call.
 func (g *Gate) Present(ctx context.Context, caller Caller, token string, r task.Request) (Caller, error) {
-	t, proof, err := g.tokens.Verify(token, r, time.Now())
+	t, proof, err := g.tokens.Verify(token, r, g.cfg.Now())
 	if errors.Is(err, task.ErrExpired) && t != nil {
 		// It is genuine, so its calls are denied under its own name.
 		return caller.On(t), nil

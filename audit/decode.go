@@ -17,6 +17,12 @@ import (
 // Bodies are decoded member by member, at two thirds of the cost of reflection: a replay reads millions.
 
 func decodeRecord(body []byte, r *Record) error {
+	var none Outcome
+	return decodeBody(body, r, &none)
+}
+
+// decodeBody reads a decision and, where the same object holds it, its outcome.
+func decodeBody(body []byte, r *Record, o *Outcome) error {
 	return eachMember(body, func(name []byte, d *jsontext.Decoder) error {
 		if field := r.textField(name); field != nil {
 			return readText(d, field)
@@ -28,6 +34,8 @@ func decodeRecord(body []byte, r *Record) error {
 			return readTexts(d, &r.Asserted)
 		case "roles":
 			return readTexts(d, &r.Roles)
+		case "defaulted":
+			return readTexts(d, &r.Defaulted)
 		case "redacted":
 			return readTexts(d, &r.Redacted)
 		case "altered":
@@ -48,7 +56,7 @@ func decodeRecord(body []byte, r *Record) error {
 			}
 			return err
 		}
-		return d.SkipValue()
+		return o.read(name, d)
 	})
 }
 
@@ -99,27 +107,29 @@ func (r *Record) textField(name []byte) *string {
 }
 
 func decodeOutcome(body []byte) (o Outcome, err error) {
-	err = eachMember(body, func(name []byte, d *jsontext.Decoder) error {
-		switch string(name) {
-		case "outcome":
-			return readText(d, &o.Status)
-		case "layer":
-			return readText(d, &o.Layer)
-		case "code":
-			return readText(d, &o.Code)
-		case "detail":
-			return readText(d, &o.Detail)
-		case "result":
-			return readRaw(d, &o.Result)
-		case "duration_ns":
-			v, err := d.ReadValue()
-			n, notANumber := strconv.ParseInt(string(v), 10, 64)
-			o.Duration = time.Duration(n)
-			return cmp.Or(err, notANumber)
-		}
-		return d.SkipValue()
-	})
+	err = eachMember(body, o.read)
 	return o, err
+}
+
+func (o *Outcome) read(name []byte, d *jsontext.Decoder) error {
+	switch string(name) {
+	case "outcome":
+		return readText(d, &o.Status)
+	case "layer":
+		return readText(d, &o.Layer)
+	case "code":
+		return readText(d, &o.Code)
+	case "detail":
+		return readText(d, &o.Detail)
+	case "result":
+		return readRaw(d, &o.Result)
+	case "duration_ns":
+		v, err := d.ReadValue()
+		n, notANumber := strconv.ParseInt(string(v), 10, 64)
+		o.Duration = time.Duration(n)
+		return cmp.Or(err, notANumber)
+	}
+	return d.SkipValue()
 }
 
 type bodyDecoder struct {

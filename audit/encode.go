@@ -27,6 +27,7 @@ func appendRecord(b []byte, r *Record) []byte {
 	if r.Arguments != nil {
 		b = r.Arguments.Append(appendName(b, "arguments"))
 	}
+	b = appendList(b, "defaulted", r.Defaulted, rawjson.AppendQuote)
 	b = appendOptional(b, "cwd", r.Cwd)
 	b = appendOptional(b, "root", r.Root)
 	b = appendList(b, "redacted", r.Redacted, rawjson.AppendQuote)

@@ -45,6 +45,7 @@ func TestEveryFieldSurvives(t *testing.T) {
 		}
 	}
 
+	r.Defaulted = []string{"d"}
 	r.Redacted, r.Altered, r.ArgumentsDigest = []string{"a"}, []string{"b"}, "c"
 	for field, value := range reflect.ValueOf(*r).Fields() {
 		if value.IsZero() {

@@ -56,6 +56,8 @@ type Record struct {
 	Tool      string         `json:"tool"`
 	Upstream  string         `json:"upstream,omitempty"`
 	Arguments rawjson.Object `json:"arguments,omitzero"`
+	// Defaulted names the arguments that equalled their schema's default.
+	Defaulted []string `json:"defaulted,omitempty"`
 	// Cwd and Root are the hook's working directory and project root.
 	Cwd  string `json:"cwd,omitempty"`
 	Root string `json:"root,omitempty"`

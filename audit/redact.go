@@ -63,7 +63,7 @@ func newRedactor(key []byte) *redactor {
 func (r *redactor) digest(data []byte) string {
 	s := r.signers.Get().(*signer)
 	defer r.signers.Put(s)
-	return fmt.Sprintf("[cut: %d bytes, hmac-sha256:%s]", len(data), s.sign([]byte("cut:"), data))
+	return fmt.Sprintf(cutMark+"%d bytes, hmac-sha256:%s]", len(data), s.sign([]byte("cut:"), data))
 }
 
 // A redaction is the work on one record or outcome.
@@ -99,6 +99,8 @@ func (r *redactor) record(in *Record) Record {
 		out.Altered = append(out.Altered, "arguments")
 	}
 	out.Arguments, out.Redacted = x.arguments(out.Arguments)
+	out.Defaulted = x.names(in.Defaulted, maxMembers)
+	report("defaulted")
 	out.Claims = x.document(in.Claims, maxArgument)
 	report("claims")
 	out.Chain = x.names(in.Chain, maxSteps)

@@ -31,14 +31,14 @@ func TestSecretNames(t *testing.T) {
 	for name := range strings.FieldsSeq(`password Password2 new_password password_confirmation db_pass PGPASSWORD MYSQL_PWD token
 		accessToken GITHUB_TOKEN x-auth-token api_key apiKey X-API-Key AWS_SECRET_ACCESS_KEY client_secret secret_value SecretString
 		SECRET_KEY_BASE private_key Authorization auth basicAuth Cookie credentials otp cvv developer_token`) {
-		if !secretName(name) {
+		if !SecretName(name) {
 			t.Errorf("%s is kept", name)
 		}
 	}
 	for name := range strings.FieldsSeq(`max_tokens maxTokens tokens page_token pageToken NextToken nextpagetoken continuation_token
 		progressToken token_type tokenizer author authors key keys sort_key idempotency_key public_key bypass compass PWD
 		secretary secret_name password_policy value data pin path`) {
-		if secretName(name) {
+		if SecretName(name) {
 			t.Errorf("%s is redacted", name)
 		}
 	}

@@ -111,7 +111,7 @@ func (x *redaction) array(v jsontext.Value, room, depth int) jsontext.Value {
 }
 
 func (x *redaction) member(m rawjson.Member, labelled bool, room, depth int) jsontext.Value {
-	if secretName(m.Name) || labelled && (strings.EqualFold(m.Name, "value") || m.Name == "text") {
+	if SecretName(m.Name) || labelled && (strings.EqualFold(m.Name, "value") || m.Name == "text") {
 		return x.secret(m.Value)
 	}
 	return x.value(m.Value, room, depth)
@@ -125,7 +125,7 @@ func labelsSecret(o rawjson.Object) bool {
 			if len(m.Value) > maxKey {
 				continue
 			}
-			if label, _ := rawjson.Text(m.Value); secretName(label) || strings.Contains(strings.ToLower(label), "password") {
+			if label, _ := rawjson.Text(m.Value); SecretName(label) || strings.Contains(strings.ToLower(label), "password") {
 				return true
 			}
 		}

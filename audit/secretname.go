@@ -28,9 +28,9 @@ var (
 	}
 )
 
-// secretName reports whether a value under this name is a secret. The end of the
+// SecretName reports whether a value under this name is a secret. The end of the
 // name decides: access_token holds one, token_type and max_tokens do not.
-func secretName(name string) bool {
+func SecretName(name string) bool {
 	if name == "PWD" || name == "OLDPWD" {
 		return false // the shell's working directory
 	}

@@ -7,7 +7,15 @@ import (
 	"strings"
 )
 
-const redactedMark = "[redacted]"
+const (
+	redactedMark = "[redacted]"
+	cutMark      = "[cut: "
+)
+
+// Masked reports whether text holds what stands in for a secret or a long value.
+func Masked(text string) bool {
+	return strings.Contains(text, redactedMark) || strings.Contains(text, cutMark)
+}
 
 // Scrub replaces each secret in text: those known by shape, and those that the
 // words before them announce, such as `--password x` and `SECRET=x`.
@@ -98,7 +106,7 @@ func isFlagSeparator(c byte) bool { return isBlank(c) || c == '=' }
 
 // secretFlag reports whether word is an option whose next word is a secret.
 func secretFlag(word string) bool {
-	return strings.HasPrefix(word, "-") && skip(word, 0, isWord) == len(word) && !strings.HasPrefix(word, "--no-") && secretName(word)
+	return strings.HasPrefix(word, "-") && skip(word, 0, isWord) == len(word) && !strings.HasPrefix(word, "--no-") && SecretName(word)
 }
 
 // afterName finds the value of `name=value`, `"name": "value"` or `--name value`.
@@ -113,7 +121,7 @@ func afterName(text string, start, end int) span {
 		return span{}
 	}
 	inQuery := start > 0 && (text[start-1] == '?' || text[start-1] == '&')
-	if !secretName(name) && (!inQuery || !secretParameter(name)) {
+	if !SecretName(name) && (!inQuery || !secretParameter(name)) {
 		return span{}
 	}
 	from := at + len(separator)

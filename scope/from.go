@@ -54,7 +54,7 @@ func (p *parser) origin(n node) *origin {
 
 // fact is a digest, so that the state holds none of a result's data.
 func (o *origin) fact(v jsontext.Value) (string, bool) {
-	key, ok := canonical(v)
+	key, ok := Canonical(v)
 	sum := sha256.Sum256([]byte(o.tool + "\x00" + o.path + "\x00" + key))
 	return base64.RawURLEncoding.EncodeToString(sum[:18]), ok
 }

@@ -152,7 +152,7 @@ func option(n node, keys rawjson.Object, name string) (node, bool) {
 }
 
 func (p *parser) value(v jsontext.Value, at jsontext.Pointer) string {
-	key, ok := canonical(v)
+	key, ok := Canonical(v)
 	if !ok {
 		p.fail(at, "a value %w", errHugeNumber)
 	}

@@ -130,7 +130,7 @@ func (r *rule) judgesElements() bool {
 
 func (j *judge) value(r *rule, v jsontext.Value) *fault {
 	if r.equals != "" {
-		if key, ok := canonical(v); !ok || key != r.equals {
+		if key, ok := Canonical(v); !ok || key != r.equals {
 			return r.fault("is not the value that the scope allows")
 		}
 	}
@@ -194,7 +194,7 @@ func (j *judge) firstAlternative(r *rule, v jsontext.Value) *fault {
 
 func (j *judge) element(r *rule, v jsontext.Value) *fault {
 	if r.oneOf != nil {
-		if key, ok := canonical(v); !ok || !r.oneOf[key] {
+		if key, ok := Canonical(v); !ok || !r.oneOf[key] {
 			return r.fault("is not one of the values that the scope allows")
 		}
 	}

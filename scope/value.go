@@ -37,9 +37,9 @@ func decimal(v jsontext.Value) (*apd.Decimal, error) {
 	return d, nil
 }
 
-// canonical returns a string that is the same for equal JSON values, and for no
+// Canonical returns a string that is the same for equal JSON values, and for no
 // others. It fails on a number that is past the limits.
-func canonical(v jsontext.Value) (string, bool) {
+func Canonical(v jsontext.Value) (string, bool) {
 	// One decoder reads the whole value, so that nesting costs nothing extra.
 	if kind := v.Kind(); kind == '{' || kind == '[' {
 		key, ok := appendCanonical(nil, jsontext.NewDecoder(strings.NewReader(string(v))))
@@ -101,11 +101,12 @@ func appendCanonical(key []byte, dec *jsontext.Decoder) (_ []byte, ok bool) {
 	return append(key, byte(end.Kind())), err == nil
 }
 
-func sameValue(a, b jsontext.Value) bool {
+// SameValue reports whether two JSON values are equal, as `equals` compares them. A missing one equals nothing.
+func SameValue(a, b jsontext.Value) bool {
 	if a == nil || b == nil || a.Kind() != b.Kind() {
 		return false
 	}
-	keyA, okA := canonical(a)
-	keyB, okB := canonical(b)
+	keyA, okA := Canonical(a)
+	keyB, okB := Canonical(b)
 	return okA && okB && keyA == keyB
 }

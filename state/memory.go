@@ -22,8 +22,12 @@ const (
 
 // NewMemory returns a Store for a single process. It forgets everything when
 // the process ends, so budgets start again and revocations lapse.
-func NewMemory() Store {
+func NewMemory() Store { return NewMemoryAt(time.Now) }
+
+// NewMemoryAt is [NewMemory] on another clock, which says what has expired.
+func NewMemoryAt(now func() time.Time) Store {
 	return &memory{
+		now:       now,
 		revoked:   RevocationSet{},
 		marks:     map[string]map[string]time.Time{},
 		counters:  map[string][]entry{},
@@ -32,6 +36,8 @@ func NewMemory() Store {
 }
 
 type memory struct {
+	now func() time.Time
+
 	// Revocations have a lock of their own, so that no call waits for another's transaction.
 	revokedMu sync.RWMutex
 	revoked   RevocationSet
@@ -85,7 +91,7 @@ func (m *memory) Update(ctx context.Context, _ string, fn func(Tx) error) error 
 
 // sweep clears what has expired. Writers call it, as only they make the store grow.
 func (m *memory) sweep() {
-	now := time.Now()
+	now := m.now()
 	if now.Sub(m.swept) < sweepEvery {
 		return
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/cockroachdb/apd/v3"
 )
 
+// Saw starts each fact that says a task was given some value in a result.
+const Saw = "saw:"
+
 // A Store keeps the state. Any error from it denies the call that needed it.
 type Store interface {
 	// Revoked returns a revocation that covers the caller, or nil.
