@@ -73,12 +73,15 @@ func (l *loader) upstream(name string, entry UpstreamEntry) *Upstream {
 		l.fail(p, "an upstream needs a name")
 	}
 	u := &Upstream{Config: entry.Config, Prefix: entry.Prefix}
-	u.Name, u.Dir = name, filepath.Dir(l.Path)
+	u.Name, u.Dir = name, l.resolve(p+"/cwd", entry.Cwd)
+	if entry.Cwd != "" && len(u.Command) == 0 {
+		l.fail(p+"/cwd", "only a command has a working directory")
+	}
 	for i, word := range u.Command {
 		u.Command[i] = l.withHome(p+"/command", word)
 	}
-	if len(u.Command) > 0 && strings.ContainsAny(u.Command[0], "/"+string(filepath.Separator)) {
-		u.Command[0] = l.resolve(p+"/command", u.Command[0])
+	if len(u.Command) > 0 && strings.ContainsAny(u.Command[0], "/"+string(filepath.Separator)) && !filepath.IsAbs(u.Command[0]) {
+		u.Command[0] = filepath.Join(u.Dir, u.Command[0])
 	}
 	l.add(p, u.Validate())
 	if u.Credential.Kind == upstream.CredentialDelegate {

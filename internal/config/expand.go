@@ -17,7 +17,17 @@ import (
 // An expander puts environment variables into values, and can take them out of
 // an error's text again.
 type expander struct {
-	used []variable
+	// lookup stands in for the environment, if it is set.
+	lookup Lookup
+	used   []variable
+}
+
+// A Lookup returns the value of a variable that the value at p uses.
+type Lookup func(p jsontext.Pointer, name string) (value string, set bool)
+
+// Expand replaces the variables in one value, as [Load] would.
+func Expand(text string, lookup Lookup) (string, error) {
+	return (&expander{lookup: lookup}).expand("", text)
 }
 
 // A variable is one use of an environment variable.
@@ -67,6 +77,9 @@ func (e *expander) expand(p jsontext.Pointer, text string) (string, error) {
 			return "", errors.New("expected ${NAME} or ${NAME:-default}; write $${ for a literal ${")
 		}
 		value, set := os.LookupEnv(name)
+		if e.lookup != nil {
+			value, set = e.lookup(p, name)
+		}
 		switch {
 		case value == "" && hasFallback:
 			value = fallback

@@ -27,6 +27,7 @@ type Document struct {
 // UpstreamEntry is an [Upstream] as the file has it.
 type UpstreamEntry struct {
 	upstream.Config
+	Cwd        string               `json:"cwd"`
 	Prefix     string               `json:"prefix"`
 	Tools      map[string]*Declared `json:"tools"`
 	Resources  map[string]*Declared `json:"resources"`
@@ -54,9 +55,24 @@ func Load(path string) (*Config, error) {
 	return c, err
 }
 
+// Try is [Load] for text that is not saved at path yet, with variables from lookup.
+func Try(path string, text []byte, lookup Lookup) (*Config, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{Document: Document{Config: defaults()}, expander: expander{lookup: lookup}}
+	l.inputs = inputs{{path: absolute, data: text}}
+	c, _, err := l.load(path)
+	return c, err
+}
+
 // load also returns what it read, since a fault may be mended in any of those files.
 func load(path string) (*Config, inputs, error) {
-	l := &loader{Document: Document{Config: defaults()}}
+	return (&loader{Document: Document{Config: defaults()}}).load(path)
+}
+
+func (l *loader) load(path string) (*Config, inputs, error) {
 	if err := l.decode(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, l.inputs, fmt.Errorf("%s: %w; create it with `ambit init`, or name another with -c", path, fs.ErrNotExist)
 	} else if err != nil {
