@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/console"
 	"github.com/go-json-experiment/json"
 )
 
@@ -13,6 +14,9 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/mcp/{$}", s.gateway)
 	mux.HandleFunc("GET "+app.MetadataPath, s.metadata)
 	mux.HandleFunc("GET "+app.MetadataPath+"/", s.metadata)
+	mux.Handle(console.Path, s.console)
+	mux.Handle(console.Path+"/", s.console)
+	mux.Handle("GET /{$}", http.RedirectHandler(console.Path+"/decisions", http.StatusFound))
 	return mux
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/console"
 	"github.com/ambit-gate/ambit/internal/relay"
 )
 
@@ -29,6 +30,7 @@ const (
 type Server struct {
 	app      *app.App
 	gateway  *relay.Gateway
+	console  *console.Console
 	listener net.Listener
 	http     *http.Server
 }
@@ -58,6 +60,10 @@ func Listen(ctx context.Context, a *app.App, address string) (*Server, error) {
 	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address); err != nil {
 		s.gateway.Close()
 		return nil, fmt.Errorf("%w (choose another address with `listen` or --listen)", err)
+	}
+	if s.console, err = console.New(ctx, a, s.gateway.Health); err != nil {
+		s.gateway.Close()
+		return nil, errors.Join(err, s.listener.Close())
 	}
 	s.http.Handler = s.checkSite(s.routes())
 	return s, nil
@@ -96,5 +102,5 @@ func (s *Server) Serve(ctx context.Context) error {
 		err = errors.Join(err, s.http.Close())
 	}
 	s.gateway.Close()
-	return err
+	return errors.Join(err, s.console.Close())
 }

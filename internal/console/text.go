@@ -1,0 +1,108 @@
+package console
+
+import (
+	"html/template"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/terminal"
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+// visible returns text as HTML in which nothing hides: each control, invisible
+// or direction-changing character is an escape, marked to tell it from text
+// that only looks like one.
+func visible(text string) template.HTML {
+	if terminal.Safe(text) == text {
+		return template.HTML(template.HTMLEscapeString(text))
+	}
+	var out strings.Builder
+	marking := false
+	for text != "" {
+		_, size := utf8.DecodeRuneInString(text)
+		shown := terminal.Safe(text[:size])
+		if hidden := shown != text[:size]; hidden && !marking {
+			out.WriteString("<mark>")
+			marking = true
+		} else if !hidden && marking {
+			out.WriteString("</mark>")
+			marking = false
+		}
+		out.WriteString(template.HTMLEscapeString(shown))
+		if text[0] == '\n' {
+			out.WriteByte('\n')
+		}
+		text = text[size:]
+	}
+	if marking {
+		out.WriteString("</mark>")
+	}
+	return template.HTML(out.String())
+}
+
+// clip shortens text for a list. A page of its own always shows it whole.
+func clip(limit int, text string) string {
+	for i := range text {
+		if limit--; limit < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+// An argument is one of a call's, ready to be read by a person.
+type argument struct {
+	Name string
+	// Lines is a string's own text, or else indented JSON.
+	Lines    []string
+	IsString bool
+}
+
+// argumentsOf leaves nothing out. Numbers keep their digits.
+func argumentsOf(arguments jsontext.Value) []argument {
+	members, err := rawjson.Parse(arguments)
+	if err != nil && len(arguments) > 0 {
+		return []argument{{Lines: []string{string(arguments)}}}
+	}
+	list := make([]argument, len(members))
+	for i, m := range members {
+		if text, ok := rawjson.Text(m.Value); ok {
+			list[i] = argument{m.Name, []string{text}, true}
+			continue
+		}
+		indented := m.Value.Clone()
+		_ = indented.Indent(jsontext.WithIndent("  ")) // if it fails, the value stays as it came
+		list[i] = argument{m.Name, strings.Split(string(indented), "\n"), false}
+	}
+	return list
+}
+
+// preview is the start of a call's arguments, on one line.
+func preview(arguments jsontext.Value) string {
+	const length = 120
+	members, _ := rawjson.Parse(arguments)
+	var parts []string
+	for _, m := range members[:min(len(members), length/10)] {
+		parts = append(parts, clip(length, m.Name)+": "+clip(length, string(m.Value)))
+	}
+	return clip(length, strings.Join(parts, ", "))
+}
+
+// Times are in UTC, as in the audit log.
+func stamp(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") }
+
+// clock leaves the date out if it is today's.
+func clock(t time.Time) string {
+	if day := 24 * time.Hour; t.Truncate(day).Equal(time.Now().Truncate(day)) {
+		return t.UTC().Format(time.TimeOnly)
+	}
+	return t.UTC().Format("2 Jan 15:04")
+}
+
+// period writes 24h rather than 24h0m0s.
+func period(d time.Duration) string {
+	return strings.Replace(strings.Replace(d.Round(time.Microsecond).String(), "m0s", "m", 1), "h0m", "h", 1)
+}
