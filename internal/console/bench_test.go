@@ -1,0 +1,119 @@
+package console
+
+import (
+	"flag"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/rawjson"
+)
+
+var records = flag.Int("records", 1_000_000, "how many calls BenchmarkPages puts in the log")
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// BenchmarkPages times each page over a month of calls, half of them in the last
+// day, by 200 people through 12 agents to 1,000 tools. p0 makes a third of them,
+// and never uses tool0, which has another third: the slowest kind of search.
+func BenchmarkPages(b *testing.B) {
+	ctx, dir := b.Context(), b.TempDir()
+	var text strings.Builder
+	text.WriteString("state: ./state\nuser: admin\nroles: {all: {allow: {'*': [READ]}}}\nprincipals: {admin: [all]}\nagents:\n")
+	for i := range 12 {
+		fmt.Fprintf(&text, "  agent%d: {tools: ['tool%d*'], max_risk: high}\n", i, i)
+	}
+	text.WriteString("tools:\n")
+	for i := range 1000 {
+		fmt.Fprintf(&text, "  tool%d: {action: view, target: t%d, risk: low}\n", i, i%50)
+	}
+	path := filepath.Join(dir, "ambit.yaml")
+	must(0, os.WriteFile(path, []byte(text.String()), 0o600))
+	a := must(app.Open(ctx, must(config.Load(path)), slog.Default()))
+	defer a.Close()
+	oldest := fillLog(a.Audit, *records)
+	must(a.Store.AddTask(ctx, store.Task{ID: "task0", Principal: "p0", Scope: []byte(`{"allow":["READ"]}`), Issued: time.Now().AddDate(0, -1, 0), Expires: time.Now()}))
+	c := must(New(ctx, a, nil))
+	defer c.Close()
+
+	visitAs := func(person, page string) func(*testing.B) {
+		r := httptest.NewRequest(http.MethodGet, Path+"/"+page, nil)
+		secret := must(a.Store.AddTicket(ctx, store.SessionTicket, store.Ticket{Principal: person, Expires: time.Now().Add(time.Hour)}))
+		r.AddCookie(&http.Cookie{Name: (&visit{Console: c}).cookieName(sessionCookie), Value: secret})
+		return func(b *testing.B) {
+			for b.Loop() {
+				w := httptest.NewRecorder()
+				if c.ServeHTTP(w, r.Clone(ctx)); w.Code != http.StatusOK {
+					b.Fatalf("status %d: %s", w.Code, w.Body)
+				}
+			}
+		}
+	}
+	started := time.Now()
+	b.Run("while indexing", visitAs("admin", "decisions"))
+	for progress := c.index.Refresh(ctx); progress.Behind > 0; progress = c.index.Refresh(ctx) {
+		must(0, progress.Err)
+		time.Sleep(time.Second)
+	}
+	fmt.Printf("indexed %d calls in %v, into %d MB\n", *records, time.Since(started).Round(time.Second),
+		must(os.Stat(filepath.Join(dir, "state", store.TrailFileName))).Size()/1e6)
+
+	for _, page := range []string{
+		"decisions", "decisions?span=30d&verdict=denied", "decisions?span=30d&tool=tool999", "decisions?span=30d&person=p0&tool=tool0",
+		"decisions?span=30d&agent=agent1&upstream=up1&code=ceiling&verdict=allowed", "decisions/" + oldest,
+		"rollout?span=30d", "tasks/task0", "access", "access?page=16",
+	} {
+		b.Run("admin "+page, visitAs("admin", page))
+	}
+	for _, page := range []string{"decisions?span=30d", "decisions?span=30d&upstream=up1", "rollout?span=30d"} {
+		b.Run("p0 "+page, visitAs("p0", page))
+	}
+}
+
+func fillLog(log *audit.Log, n int) (oldest string) {
+	random, now := rand.New(rand.NewPCG(1, 1)), time.Now()
+	arguments := must(rawjson.Parse([]byte(`{"path":"/srv/reports/2026/summary.txt","limit":100}`)))
+	for i := range n {
+		left := 1 - float64(i)/float64(n)
+		r := audit.Record{
+			ID: audit.NewID(), Time: now.Add(-time.Duration(max(2*left, 58*left-28) * float64(24*time.Hour))), Door: "gateway", Method: "tools/call",
+			Principal: fmt.Sprint("p", 1+random.IntN(199)), Chain: []string{fmt.Sprint("agent", random.IntN(12))},
+			Tool: fmt.Sprint("tool", 1+random.IntN(999)), Upstream: fmt.Sprint("up", random.IntN(3)), Arguments: arguments, Decision: audit.Allow,
+		}
+		switch i % 3 {
+		case 0:
+			r.Principal, r.Task = "p0", fmt.Sprint("task", random.IntN(2)*(i/100))
+		case 1:
+			r.Tool = "tool0"
+		}
+		switch random.IntN(10) {
+		case 0:
+			r.Decision, r.Layer, r.Code = audit.Deny, "tool-gate", "ceiling"
+		case 1:
+			r.Would = []audit.Would{{Code: "capability", Rule: fmt.Sprint("rule", random.IntN(100))}}
+		}
+		if must(0, log.Record(&r)); r.Decision == audit.Allow {
+			must(0, log.Finish(r.ID, audit.Outcome{Status: audit.StatusOK, Duration: time.Millisecond}))
+		}
+		if i == 0 {
+			oldest = r.ID
+		}
+	}
+	return oldest
+}
