@@ -232,7 +232,8 @@ func (c *client) take(method string) (message jsonText) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if i := slices.IndexFunc(c.inbox, func(m jsonText) bool { return m.str("method") == method }); i >= 0 {
-		message, c.inbox = c.inbox[i], slices.Delete(c.inbox, i, i+1)
+		message = c.inbox[i]
+		c.inbox = slices.Delete(c.inbox, i, i+1)
 	}
 	return message
 }
