@@ -38,6 +38,10 @@ func NewEmbedded(v *Vocabulary, modules map[string]string) (Engine, error) {
 	return e, nil
 }
 
+// Prepare compiles the shipped policy ahead of [NewEmbedded], which reports any error.
+// A short-lived process can call it while it reads its config.
+func Prepare() { _, _ = shippedProgram() }
+
 var shippedProgram = sync.OnceValues(compileShipped)
 
 func compileShipped() (*program, error) {

@@ -71,7 +71,12 @@ func (g *Guard) guarded(l *locator) []guarded {
 		g.onDisk = slices.Clone(g.paths)
 		for _, p := range g.paths {
 			// The path may be a link itself, in which case both it and its target count.
-			for _, name := range []string{l.folder(p.path), path.Join(l.folder(path.Dir(p.path)), path.Base(p.path))} {
+			dir, base := l.folder(path.Dir(p.path)), path.Base(p.path)
+			target, _, err := l.call.Disk.Resolve(dir, base)
+			if err != nil {
+				target = p.path
+			}
+			for _, name := range []string{target, path.Join(dir, base)} {
 				if resolved := (guarded{name, fold(name), p.hidden}); !slices.Contains(g.onDisk, resolved) {
 					g.onDisk = append(g.onDisk, resolved)
 				}

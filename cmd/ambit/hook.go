@@ -4,11 +4,16 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/ambit-gate/ambit/internal/hook"
+	"github.com/ambit-gate/ambit/policy"
 	"github.com/spf13/cobra"
 )
+
+// hookMemory is the size past which a hook run starts to collect garbage.
+const hookMemory = 256 << 20
 
 func init() { register(hookCommand) }
 
@@ -32,6 +37,10 @@ in the host's own format. Set it up with: ambit init --preset coding`,
 		if err != nil {
 			return refuseUsage(err)
 		}
+		// A run is a few milliseconds, and all of its memory goes with it.
+		debug.SetGCPercent(-1)
+		debug.SetMemoryLimit(hookMemory)
+		go policy.Prepare()
 		// Dying of a signal would let the call run.
 		ctx, _ := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 		run := hook.Run{Host: host, Config: configPath(cmd), Who: *who, Deadline: *deadline}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/shell"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -31,6 +32,8 @@ func callsOf(s *app.Snapshot, e *event, here *ambit.Local) ([]ambit.Call, error)
 	case call.Declaration == nil:
 	case isPatchTool(call.Name):
 		return patchCalls(call)
+	case e.host.Name == config.Cursor && call.Declaration.Target == "file":
+		call = withFilePath(call)
 	case call.Name == "web_fetch":
 		call.Arguments = withPromptURLs(e.input)
 	case slices.Contains([]string{"Bash", "Shell", "run_shell_command"}, call.Name):
@@ -137,6 +140,17 @@ func shellCalls(s *app.Snapshot, call ambit.Call) ([]ambit.Call, error) {
 		calls = append(calls, more...)
 	}
 	return calls, nil
+}
+
+// withFilePath adds file_path for Cursor, whose versions name the same argument in several ways.
+func withFilePath(call ambit.Call) ambit.Call {
+	for _, name := range []string{"path", "target_file", "target_notebook"} {
+		if path := call.Arguments.Get(name); path != nil && call.Arguments.Get("file_path") == nil {
+			call.Arguments = call.Arguments.With("file_path", path)
+			call.Incidental = append(slices.Clone(call.Incidental), name, "file_path")
+		}
+	}
+	return call
 }
 
 // withPromptURLs adds, as url, the addresses that Gemini CLI takes from a prompt.

@@ -85,16 +85,12 @@ func (b *sqlite) open(ctx context.Context) error {
 	if err = checkSchema(session{ctx, pool}); err != nil && !errors.Is(err, errNewerSchema) {
 		err = migrate(ctx, pool, goose.DialectSQLite3)
 	}
-	var conn *sql.Conn
-	if err == nil {
-		conn, err = pool.Conn(ctx)
-	}
 	if err != nil {
 		_ = pool.Close()
 		return err
 	}
 	_ = os.Chmod(b.path+"-shm", 0o600) // the driver leaves this one to the umask; it holds no data
-	b.pool, b.writer = pool, &preparedConn{conn, map[string]*sql.Stmt{}}
+	b.pool, b.writer = pool, &preparedConn{pool: pool, statements: map[string]*sql.Stmt{}}
 	return nil
 }
 

@@ -22,6 +22,8 @@ func (p sqlitePool) QueryContext(ctx context.Context, query string, args ...any)
 
 // A preparedConn compiles each statement once. Transactions use only constant SQL, which bounds it.
 type preparedConn struct {
+	pool *sql.DB
+	// conn is taken at the first write, so that a short run can read and then write on one connection.
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
 }
@@ -29,6 +31,13 @@ type preparedConn struct {
 func (c *preparedConn) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
 	if statement, ok := c.statements[query]; ok {
 		return statement, nil
+	}
+	if c.conn == nil {
+		conn, err := c.pool.Conn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		c.conn = conn
 	}
 	statement, err := c.conn.PrepareContext(ctx, forSQLite(query))
 	if err == nil {
@@ -54,6 +63,9 @@ func (c *preparedConn) QueryContext(ctx context.Context, query string, args ...a
 }
 
 func (c *preparedConn) close() (err error) {
+	if c.conn == nil {
+		return nil
+	}
 	for _, statement := range c.statements {
 		err = errors.Join(err, statement.Close())
 	}
