@@ -16,7 +16,7 @@ const shippedTimeout = time.Minute
 
 type embedded struct {
 	vocabulary *Vocabulary
-	shipped    *program
+	shelf      Shelf // may be nil
 	verdicts   memo[[]*Verdict]
 	rules      *rules // nil if the operator has none
 }
@@ -25,22 +25,11 @@ type embedded struct {
 // Modules are the operator's Rego files, by name. They are compiled apart from
 // the shipped policy, so that all they can do is deny.
 func NewEmbedded(v *Vocabulary, modules map[string]string) (Engine, error) {
-	shipped, err := shippedProgram()
-	if err != nil {
+	if _, err := shippedProgram(); err != nil {
 		return nil, fmt.Errorf("the shipped policy: %w", err)
 	}
-	e := &embedded{vocabulary: v, shipped: shipped}
-	if len(modules) > 0 {
-		if e.rules, err = loadRules(v, modules); err != nil {
-			return nil, err
-		}
-	}
-	return e, nil
+	return NewShelved(v, modules, nil)
 }
-
-// Prepare compiles the shipped policy ahead of [NewEmbedded], which reports any error.
-// A short-lived process can call it while it reads its config.
-func Prepare() { _, _ = shippedProgram() }
 
 var shippedProgram = sync.OnceValues(compileShipped)
 
@@ -50,7 +39,7 @@ func compileShipped() (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The hook compiles at every run. These stages only find faults, which the
+	// A short run may have to compile. These stages only find faults, which the
 	// tests would have found, or serve features that the file does not use.
 	compiler := ast.NewCompiler().WithCapabilities(capabilities).WithSkipStages(
 		ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports,
@@ -99,21 +88,29 @@ func (e *embedded) shippedVerdicts(ctx context.Context, facts *Facts, items []It
 	if verdicts, ok := e.verdicts.get(key); ok {
 		return verdicts, nil
 	}
-	input, err := shippedInput(e.vocabulary, facts, items)
-	if err != nil {
-		return nil, err
-	}
-	rule := ast.Ref{ast.DefaultRootDocument, ast.StringTerm("ambit"), ast.StringTerm("gate"), ast.StringTerm("verdicts")}
-	answer, err := evaluate(ctx, e.shipped.query(ctx, valueQuery(rule), input))
-	if err != nil {
-		return nil, err
-	}
-	verdicts, err := readVerdicts(answer, len(items))
+	verdicts, err := e.shelved(key, func() ([]*Verdict, error) { return e.evaluateShipped(ctx, facts, items) })
 	if err != nil {
 		return nil, err
 	}
 	e.verdicts.put(key, verdicts, verdictsSize(verdicts))
 	return verdicts, nil
+}
+
+func (e *embedded) evaluateShipped(ctx context.Context, facts *Facts, items []Item) ([]*Verdict, error) {
+	program, err := shippedProgram()
+	if err != nil {
+		return nil, err
+	}
+	input, err := shippedInput(e.vocabulary, facts, items)
+	if err != nil {
+		return nil, err
+	}
+	rule := ast.Ref{ast.DefaultRootDocument, ast.StringTerm("ambit"), ast.StringTerm("gate"), ast.StringTerm("verdicts")}
+	answer, err := evaluate(ctx, program.query(ctx, valueQuery(rule), input))
+	if err != nil {
+		return nil, err
+	}
+	return readVerdicts(answer, len(items))
 }
 
 // shippedKey covers everything that [shippedInput] reads.

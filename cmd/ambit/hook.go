@@ -8,7 +8,6 @@ import (
 	"syscall"
 
 	"github.com/ambit-gate/ambit/internal/hook"
-	"github.com/ambit-gate/ambit/policy"
 	"github.com/spf13/cobra"
 )
 
@@ -40,7 +39,6 @@ in the host's own format. Set it up with: ambit init --preset coding`,
 		// A run is a few milliseconds, and all of its memory goes with it.
 		debug.SetGCPercent(-1)
 		debug.SetMemoryLimit(hookMemory)
-		go policy.Prepare()
 		// Dying of a signal would let the call run.
 		ctx, _ := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 		run := hook.Run{Host: host, Config: configPath(cmd), Who: *who, Deadline: *deadline}

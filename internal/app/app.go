@@ -41,19 +41,27 @@ type App struct {
 	Local *Credential
 
 	strangers *strangers
-	guarded   Guarded
+	options   Options
 	loaded    atomic.Pointer[loaded]
 	reloading sync.Mutex
 }
 
 // Open opens the state that a config names, and builds its gate.
 func Open(ctx context.Context, cfg *config.Config, log *slog.Logger) (*App, error) {
-	return OpenGuarding(ctx, cfg, log, Guarded{})
+	return OpenWith(ctx, cfg, log, Options{})
 }
 
-// OpenGuarding is [Open] for a command that has more to keep calls away from.
-func OpenGuarding(ctx context.Context, cfg *config.Config, log *slog.Logger, also Guarded) (_ *App, err error) {
-	a := &App{Log: log, guarded: also, strangers: newStrangers()}
+// Options are what a command adds to its config.
+type Options struct {
+	// Guarded files may not be changed by any call, nor the host settings of Projects. Both are absolute.
+	Guarded, Projects []string
+	// OneCall says that the process ends after a call, so what it would memoize goes in the state directory.
+	OneCall bool
+}
+
+// OpenWith is [Open] with options.
+func OpenWith(ctx context.Context, cfg *config.Config, log *slog.Logger, options Options) (_ *App, err error) {
+	a := &App{Log: log, options: options, strangers: newStrangers()}
 	if a.Keys, err = OpenKeys(cfg); err != nil {
 		return nil, err
 	}

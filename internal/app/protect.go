@@ -11,16 +11,10 @@ import (
 	"github.com/ambit-gate/ambit/scope"
 )
 
-// Guarded is what a command guards beyond what its config names.
-type Guarded struct {
-	// Files may not be changed, nor the host settings of Projects. Both are absolute.
-	Files, Projects []string
-}
-
 // guardFor keeps local tools away from everything that decides what they may do.
-func guardFor(cfg *config.Config, also Guarded) *scope.Guard {
+func guardFor(cfg *config.Config, also Options) *scope.Guard {
 	hidden := slices.DeleteFunc([]string{cfg.State, cfg.Keys, cfg.TLS.Key}, func(path string) bool { return path == "" })
-	readOnly := slices.Concat(cfg.Files(), []string{cfg.Hook.Task}, also.Files, hostSettings, otherHostSettings())
+	readOnly := slices.Concat(cfg.Files(), []string{cfg.Hook.Task}, also.Guarded, hostSettings, otherHostSettings())
 	if self, err := os.Executable(); err == nil {
 		readOnly = append(readOnly, self)
 	}
@@ -68,7 +62,7 @@ func (a *App) guard(file string) (s *Snapshot, err error) {
 	if file, err = filepath.Abs(file); err != nil {
 		return nil, err
 	}
-	a.guarded.Files = append(a.guarded.Files, file)
+	a.options.Guarded = append(a.options.Guarded, file)
 	if s, err = a.build(a.Latest().Config, a.Latest()); err == nil {
 		a.loaded.Store(&loaded{s, s.Config})
 	}

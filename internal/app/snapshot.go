@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"reflect"
 
 	"github.com/ambit-gate/ambit"
@@ -39,14 +40,14 @@ func Detached(cfg *config.Config, on ambit.Config) (*Snapshot, error) {
 
 func newSnapshot(cfg *config.Config, old *Snapshot, a *App, gate ambit.Config) (_ *Snapshot, err error) {
 	s := &Snapshot{Config: cfg, app: a, locals: localsOf(cfg)}
-	if s.engine, err = engineFor(cfg, old); err != nil {
+	var options Options
+	if a != nil {
+		options = a.options
+	}
+	if s.engine, err = engineFor(cfg, old, options); err != nil {
 		return nil, err
 	}
-	var also Guarded
-	if a != nil {
-		also = a.guarded
-	}
-	gate.Policy, gate.Protected = s.engine, guardFor(cfg, also)
+	gate.Policy, gate.Protected = s.engine, guardFor(cfg, options)
 	if s.Gate, err = ambit.New(configure(gate, cfg)); err != nil {
 		return nil, err
 	}
@@ -69,12 +70,14 @@ func audience(cfg *config.Config) string {
 	return cmp.Or(cfg.URL, scheme+cfg.Listen+"/mcp")
 }
 
-func engineFor(cfg *config.Config, old *Snapshot) (policy.Engine, error) {
+func engineFor(cfg *config.Config, old *Snapshot, options Options) (policy.Engine, error) {
 	switch {
 	case cfg.Policy.URL != "":
 		return policy.NewRemote(cfg.Vocabulary, cfg.Policy.URL, nil), nil
 	case old != nil && old.Config.Policy.URL == "" && maps.Equal(old.Config.Policy.Modules, cfg.Policy.Modules) && reflect.DeepEqual(old.Config.Actions, cfg.Actions):
 		return old.engine, nil
+	case options.OneCall:
+		return policy.NewShelved(cfg.Vocabulary, cfg.Policy.Modules, shelf(filepath.Join(cfg.State, "verdicts")))
 	}
 	return policy.NewEmbedded(cfg.Vocabulary, cfg.Policy.Modules)
 }

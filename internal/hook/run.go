@@ -82,8 +82,9 @@ func (r *Run) judge(ctx context.Context, e *event, unreadable error) (_ answer, 
 	if err != nil {
 		return answer{}, err
 	}
+	options := app.Options{Guarded: []string{who.ScopeFile}, Projects: []string{here.Root}, OneCall: true}
 	// A host reads what comes on stderr as part of the answer, so nothing is logged.
-	a, err := app.OpenGuarding(ctx, cfg, slog.New(slog.DiscardHandler), app.Guarded{Files: []string{who.ScopeFile}, Projects: []string{here.Root}})
+	a, err := app.OpenWith(ctx, cfg, slog.New(slog.DiscardHandler), options)
 	if err != nil {
 		return answer{}, err
 	}
