@@ -43,7 +43,7 @@ func newProject(t *testing.T) Coding {
 	files, err := c.Files()
 	check(t, err)
 	for _, f := range files {
-		write(t, f.Path, f.Text)
+		check(t, f.Write())
 	}
 	return c
 }
