@@ -122,14 +122,18 @@ func (v *visit) tools(find string) (calls []ambit.Call) {
 	for _, u := range v.Config.Upstreams {
 		names := slices.Collect(maps.Keys(u.Tools.Entries))
 		found := v.inspections.last(u)
-		if found.Offered != nil {
-			names = append(slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, "*") }), found.Offered...)
+		if found.Tools != nil {
+			names = nil
 		}
+		for _, f := range found.Tools {
+			names = append(names, f.OwnName)
+		}
+		changed := found.changed()
 		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		for _, name := range names {
 			if route, ok := v.Declared(u, policy.Tool, name); ok {
 				call := route.Call()
-				call.Changed = found.changed(name)
+				call.Changed = slices.Contains(changed, call.Name)
 				calls = append(calls, call)
 			}
 		}

@@ -38,7 +38,7 @@ func New(ctx context.Context, a *app.App, health func() map[string]upstream.Heal
 	if err != nil {
 		return nil, err
 	}
-	c := &Console{app: a, index: index, health: health, inspections: newInspections(ctx, a)}
+	c := &Console{app: a, index: index, health: health, inspections: newInspections(ctx, a.Log)}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /console/assets/{name}", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, files, "assets/"+r.PathValue("name"))

@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -9,6 +10,10 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/inspect"
+	"github.com/ambit-gate/ambit/internal/pins"
+	"github.com/ambit-gate/ambit/internal/upstream"
+	"github.com/ambit-gate/ambit/policy"
 )
 
 const inspectionTimeout = time.Minute
@@ -18,29 +23,34 @@ type inspection struct {
 	At      time.Time
 	Running bool
 	Err     error
-	// Offered has the upstream's own name of each tool.
-	Offered             []string
-	Undeclared, Changed []finding
-	// Missing are declared by name, but not offered.
-	Missing []string
+	// Tools has each that it offers, or that is declared by name.
+	Tools []pins.Finding
 }
 
-// A finding is a tool that needs the operator's attention.
-type finding struct {
-	Name, Description string
-	Diff              []diffLine
+// Having returns the tools with one standing.
+func (i inspection) Having(status pins.Status) (tools []pins.Finding) {
+	for _, f := range i.Tools {
+		if f.Status == status {
+			tools = append(tools, f)
+		}
+	}
+	return tools
 }
 
-// A diffLine's Sign is "+", "-" or " ".
-type diffLine struct{ Sign, Text string }
+// Offered counts the upstream's tools.
+func (i inspection) Offered() int { return len(i.Tools) - len(i.Having(pins.Gone)) }
 
-func (i inspection) changed(tool string) bool {
-	return slices.ContainsFunc(i.Changed, func(f finding) bool { return f.Name == tool })
+// changed returns the names, as clients say them, of the tools that no longer match their pins.
+func (i inspection) changed() (names []string) {
+	for _, f := range i.Having(pins.Changed) {
+		names = append(names, f.Name)
+	}
+	return names
 }
 
 // inspections runs them in the background, when an administrator asks, and keeps the last of each upstream.
 type inspections struct {
-	app     *app.App
+	log     *slog.Logger
 	life    context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -50,8 +60,8 @@ type inspections struct {
 	of map[*config.Upstream]inspection
 }
 
-func newInspections(ctx context.Context, a *app.App) *inspections {
-	s := &inspections{app: a, of: map[*config.Upstream]inspection{}}
+func newInspections(ctx context.Context, log *slog.Logger) *inspections {
+	s := &inspections{log: log, of: map[*config.Upstream]inspection{}}
 	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	return s
 }
@@ -84,8 +94,12 @@ func (s *inspections) start(snapshot *app.Snapshot, u *config.Upstream) <-chan s
 		defer close(done)
 		ctx, cancel := context.WithTimeout(s.life, inspectionTimeout)
 		defer cancel()
-		found, err := s.inspect(ctx, snapshot, u)
-		found.At, found.Err = time.Now(), err
+		cfg := snapshot.Config
+		offer, err := inspect.Ask(ctx, u.Config, inspect.Options{Options: upstream.Options{MaxMessage: int(cfg.Limits.MessageSize), Log: s.log}})
+		found := inspection{At: time.Now(), Err: err}
+		if err == nil {
+			found.Tools = slices.DeleteFunc(pins.Texts{State: cfg.State}.Compare(u, offer), func(f pins.Finding) bool { return f.Kind != policy.Tool })
+		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.of[u] = found

@@ -22,13 +22,14 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
 		"text": visible, "safe": terminal.Safe, "clip": clip, "arguments": argumentsOf, "preview": preview,
 		"stamp": stamp, "clock": clock, "ago": humanize.Time, "period": period,
-		"number":    func(n int) string { return humanize.Comma(int64(n)) },
-		"verdict":   func(v trail.Verdict) verdictName { return verdictNames[v] },
-		"verdictOf": trail.VerdictOf,
-		"has":       slices.Contains[[]string],
-		"segment":   url.PathEscape,
-		"decisions": func(pairs ...string) string { return link(Path+"/decisions", url.Values{}, pairs...) },
-		"list":      func(values ...any) []any { return values },
+		"number":      func(n int) string { return humanize.Comma(int64(n)) },
+		"verdict":     func(v trail.Verdict) verdictName { return verdictNames[v] },
+		"verdictOf":   trail.VerdictOf,
+		"has":         slices.Contains[[]string],
+		"segment":     url.PathEscape,
+		"decisions":   func(pairs ...string) string { return link(Path+"/decisions", url.Values{}, pairs...) },
+		"description": descriptionOf,
+		"list":        func(values ...any) []any { return values },
 	}).ParseFS(files, "pages/layout.html", "pages/parts.html"))
 	names, _ := fs.Glob(files, "pages/*.html") // the pattern is valid
 	pages := map[string]*template.Template{}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ambit-gate/ambit"
@@ -31,7 +32,7 @@ func (v *visit) try(person ambit.Caller) *trial {
 	call := v.Call(policy.Tool, v.Field("tool"))
 	for _, u := range v.Config.Upstreams {
 		if u.Name == call.Upstream {
-			call.Changed = v.inspections.last(u).changed(call.Name[len(u.Prefix):])
+			call.Changed = slices.Contains(v.inspections.last(u).changed(), call.Name)
 		}
 	}
 	var err error

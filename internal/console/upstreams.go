@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/pins"
 	"github.com/ambit-gate/ambit/internal/upstream"
 )
 
@@ -19,14 +20,16 @@ type upstreamRow struct {
 	Where            string
 	Health           upstream.Health
 	Declared, Pinned int
-	Found            inspection
+	// PerPerson is set if it takes each caller's own token, which the console does not keep.
+	PerPerson bool
+	Found     inspection
 }
 
 func showUpstreams(v *visit) error {
 	health := v.health()
 	var rows []upstreamRow
 	for _, u := range v.Config.Upstreams {
-		row := upstreamRow{Name: u.Name, Health: health[u.Name], Declared: len(u.Tools.Entries), Found: v.inspections.last(u)}
+		row := upstreamRow{Name: u.Name, Health: health[u.Name], Declared: len(u.Tools.Entries), PerPerson: u.PerPerson(), Found: v.inspections.last(u)}
 		if len(u.Command) > 0 {
 			row.Where = filepath.Base(u.Command[0])
 		} else if address, err := url.Parse(u.URL); err == nil {
@@ -52,4 +55,9 @@ func inspectUpstream(v *visit) error {
 	case <-time.After(quickInspection):
 	}
 	return v.redirect(Path + "/upstreams")
+}
+
+func descriptionOf(tool pins.Finding) string {
+	description, _ := tool.Entry.Fields.Text("description")
+	return description
 }

@@ -3,12 +3,9 @@
 package store
 
 import (
-	"context"
-	"crypto/rand"
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -16,31 +13,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/ambit-gate/ambit/internal/pgtest"
 	"github.com/ambit-gate/ambit/state"
 )
 
 func init() { places["postgres"] = newPostgresPlace }
 
-// newPostgresPlace makes a schema of its own on the server that AMBIT_TEST_POSTGRES names.
-func newPostgresPlace(t testing.TB) place {
-	address := os.Getenv("AMBIT_TEST_POSTGRES")
-	if address == "" {
-		t.Fatal("set AMBIT_TEST_POSTGRES to the URL of a PostgreSQL database for tests")
-	}
-	ctx, schema := context.Background(), "test_"+strings.ToLower(rand.Text())
-	conn, err := pgx.Connect(ctx, address)
-	check(t, err)
-	must(conn.Exec(ctx, "CREATE SCHEMA "+schema))
-	t.Cleanup(func() {
-		must(conn.Exec(ctx, "DROP SCHEMA "+schema+" CASCADE"))
-		check(t, conn.Close(ctx))
-	})
-	u := must(url.Parse(address))
-	query := u.Query()
-	query.Set("search_path", schema)
-	u.RawQuery = query.Encode()
-	return place{url: u.String()}
-}
+func newPostgresPlace(t testing.TB) place { return place{url: pgtest.URL(t)} }
 
 // A cable carries a store's connections to the server. A test can stall or cut it.
 type cable struct {
