@@ -21,6 +21,7 @@ func TestReplicasReadEachOthersCalls(t *testing.T) {
 		b := newBench(t, url, audit.Options{})
 		id := b.record(audit.Record{Principal: "alice", Task: "t", Chain: []string{"a", "b"}, Decision: audit.Allow})
 		check(b.log.Finish(id, audit.Outcome{Status: audit.StatusTimeout}))
+		b.flush()
 		x := b.open()
 		indexAll(x)
 		check(x.prune(t.Context()))

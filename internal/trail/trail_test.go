@@ -59,6 +59,9 @@ func (b *bench) record(r audit.Record) string {
 	return r.ID
 }
 
+// flush has the outcomes written, which otherwise wait a moment for the next record.
+func (b *bench) flush() { b.record(audit.Record{Principal: "nobody", Decision: audit.Deny}) }
+
 func check(err error) {
 	if err != nil {
 		panic(err)
@@ -138,6 +141,7 @@ func TestIndexAgreesWithTheLog(t *testing.T) {
 					running = running[1:]
 				}
 			}
+			b.flush()
 			indexAll(x)
 
 			f := Filter{
