@@ -1,6 +1,7 @@
 package ambit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,15 +23,20 @@ type facts struct {
 // unreadable or revoked, or its task is over. Streams and other requests that
 // name no tool are held to this.
 func (g *Gate) Admit(ctx context.Context, caller Caller) *Denial {
-	f := g.admit(ctx, &caller)
-	if f == nil {
-		f = expired(caller.Task, g.cfg.Now())
-	}
+	f := cmp.Or(g.admit(ctx, &caller), expired(caller.Task, g.cfg.Now()))
 	if f == nil {
 		return nil
 	}
 	denial := f.Denial
 	return &denial
+}
+
+// AdmitRequest is [Gate.Admit], and records a denial as one of the request.
+func (g *Gate) AdmitRequest(ctx context.Context, caller Caller, request Call) *Denial {
+	if f := cmp.Or(g.admit(ctx, &caller), expired(caller.Task, g.cfg.Now())); f != nil {
+		return g.recordDenial(caller, request, f)
+	}
+	return nil
 }
 
 func (g *Gate) admit(ctx context.Context, c *Caller) *finding {

@@ -54,7 +54,7 @@ func unreadable(err error) *finding {
 
 func revoked(r *state.Revocation) *finding {
 	f := deny(ToolGate, CodeRevoked, "This %s's access was revoked. Stop, and tell the user.", r.Subject).by("revocation")
-	f.detail = strings.TrimSuffix(fmt.Sprintf("%s %s was revoked by %s: %s", r.Subject, r.ID, r.By, r.Reason), ": ")
+	f.detail = r.String()
 	if r.Subject == state.SubjectAgent {
 		f.Agent = r.ID
 	}

@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -31,6 +32,11 @@ type Revocation struct {
 	Reason  string    `json:"reason,omitempty"`
 	// Expires is when a revoked task has ended anyway. It is zero if unknown, and for agents and people.
 	Expires time.Time `json:"expires,omitzero"`
+}
+
+// String says who revoked what, and why.
+func (r Revocation) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s %s was revoked by %s: %s", r.Subject, r.ID, r.By, r.Reason), ": ")
 }
 
 // Check refuses a revocation that could never cover a caller.

@@ -35,7 +35,7 @@ var errNoToken = errors.New("the request has no bearer token")
 // Authenticate checks a request's bearer token. It calls covered, for what a
 // signed call must cover, only if the token is one. An error goes to [Snapshot.Challenge].
 func (s *Snapshot) Authenticate(ctx context.Context, h http.Header, covered func() task.Request) (*Credential, error) {
-	bearer, err := bearerOf(h)
+	bearer, err := BearerOf(h)
 	if local := s.app.Local; local != nil {
 		if !task.IsToken(bearer) {
 			return local, nil
@@ -59,7 +59,8 @@ func (s *Snapshot) Authenticate(ctx context.Context, h http.Header, covered func
 	return &Credential{Caller: ambit.Identified(id), Bearer: bearer, Issuer: id.Issuer, Expires: id.Expires}, nil
 }
 
-func bearerOf(h http.Header) (string, error) {
+// BearerOf returns the token in a request's one Authorization header.
+func BearerOf(h http.Header) (string, error) {
 	values := h["Authorization"]
 	if len(values) > 1 {
 		return "", errors.New("the request has more than one Authorization header")

@@ -9,17 +9,16 @@ import (
 )
 
 // RotateKey records and makes a new signing key. The old one outlasts every task that it signed.
-func (s *Snapshot) RotateKey(ctx context.Context, by ambit.Caller) (id string, err error) {
+func (s *Snapshot) RotateKey(ctx context.Context, by ambit.Caller) error {
 	// A task may have begun under a longer max_ttl than today's.
 	last, err := s.app.Store.LastExpiry(ctx)
 	if err != nil {
-		return "", err
+		return err
 	}
-	err = s.recorded(by, "keys/rotate", nil, func() (err error) {
-		id, err = s.app.Keys.Rotate(max(s.Config.Tasks.MaxTTL, time.Until(last)))
+	return s.recorded(by, "keys/rotate", nil, func() error {
+		_, err := s.app.Keys.Rotate(max(s.Config.Tasks.MaxTTL, time.Until(last)))
 		return err
 	})
-	return id, err
 }
 
 // RetireKey records and removes a signing key, which ends every task that it signed.

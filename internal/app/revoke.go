@@ -1,11 +1,17 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"os/user"
+	"slices"
 	"time"
 
 	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/state"
@@ -46,4 +52,31 @@ func (s *Snapshot) recorded(by ambit.Caller, action string, details rawjson.Obje
 	err = act()
 	finish(err)
 	return err
+}
+
+// CheckKnown looks for signs that a revocation's id is mistyped. The error is
+// [store.ErrNotFound] for a task that is not listed. A person or agent that
+// the config does not name gets only a warning, as it may come from an issuer.
+func (s *Snapshot) CheckKnown(ctx context.Context, r state.Revocation) (warning string, err error) {
+	known, key := slices.Collect(maps.Keys(s.Config.Principals)), "principals"
+	switch r.Subject {
+	case state.SubjectTask:
+		_, err := s.app.Store.Task(ctx, r.ID)
+		return "", err
+	case state.SubjectAgent:
+		known, key = slices.Collect(maps.Keys(s.Config.Agents)), "agents"
+	}
+	if slices.Contains(known, r.ID) {
+		return "", nil
+	}
+	return fmt.Sprintf("%s %q is not in `%s`%s: it must be spelled as in the audit log", r.Subject, r.ID, key, source.Suggest(r.ID, known)), nil
+}
+
+// Operator is who runs an administrative command, for the record.
+func (s *Snapshot) Operator() ambit.Caller {
+	name := s.Config.User
+	if account, err := user.Current(); name == "" && err == nil {
+		name = account.Username
+	}
+	return ambit.Caller{Principal: cmp.Or(name, "operator")}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/store"
@@ -69,4 +70,20 @@ func (a *App) TaskIDFor(caller *ambit.Caller, key string) string {
 	mac := hmac.New(sha256.New, a.Keys.Derive("idempotency"))
 	fmt.Fprintf(mac, "%q %q", Identity(caller), key)
 	return strings.ToLower(base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(mac.Sum(nil)[:16]))
+}
+
+// An Issued is a token as it is handed out.
+type Issued struct {
+	ID      string    `json:"id"`
+	Token   string    `json:"token"`
+	Expires time.Time `json:"expires"`
+}
+
+// Describe adds a token's id and expiry to it.
+func Describe(token string) (*Issued, error) {
+	t, err := task.Inspect(token)
+	if err != nil {
+		return nil, err
+	}
+	return &Issued{t.ID, token, t.Expires()}, nil
 }

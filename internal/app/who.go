@@ -36,17 +36,25 @@ func (s *Snapshot) Caller(who *Who) (ambit.Caller, error) {
 
 // WarnUnknown says which of who's names the config gives nothing, as every call would be denied.
 func (s *Snapshot) WarnUnknown(caller ambit.Caller) {
+	for _, warning := range s.Unknown(caller) {
+		s.app.Log.Warn(warning)
+	}
+}
+
+// Unknown returns a warning for each of the caller's names that the config gives nothing.
+func (s *Snapshot) Unknown(caller ambit.Caller) (warnings []string) {
 	cfg := s.Config
 	if _, ok := cfg.Principals[caller.Principal]; !ok && cfg.Suppliers.Roles == nil {
-		s.app.Log.Warn(fmt.Sprintf("user %q is not in `principals`, so has no role%s",
+		warnings = append(warnings, fmt.Sprintf("user %q is not in `principals`, so has no role%s",
 			caller.Principal, source.Suggest(caller.Principal, slices.Collect(maps.Keys(cfg.Principals)))))
 	}
 	for _, agent := range caller.Agents() {
 		if _, ok := cfg.Agents[agent]; !ok && cfg.Suppliers.Capabilities == nil {
-			s.app.Log.Warn(fmt.Sprintf("agent %q is not in `agents`, so has no capability%s",
+			warnings = append(warnings, fmt.Sprintf("agent %q is not in `agents`, so has no capability%s",
 				agent, source.Suggest(agent, slices.Collect(maps.Keys(cfg.Agents)))))
 		}
 	}
+	return warnings
 }
 
 // LoadScope reads a scope file.

@@ -63,9 +63,12 @@ type Config struct {
 	Limits  Limits   `json:"limits"`
 	Audit   Audit    `json:"audit"`
 	Console Console  `json:"console"`
+	API     API      `json:"api"`
 
 	file   *source.File
 	inputs inputs
+	// allTools holds every tool's name or pattern, as clients see it.
+	allTools *offering
 	// watched is what Stale compares with: inputs, or those of the last failed reload.
 	watched *atomic.Pointer[inputs]
 }

@@ -91,10 +91,12 @@ func (l *loader) load(path string) (*Config, inputs, error) {
 	l.people()
 	l.hook()
 	l.console()
+	l.api()
 	if err := asNamed.Locate(errors.Join(l.errs...)); err != nil {
 		return nil, l.inputs, l.conceal(err)
 	}
 	c, read := l.Config, l.inputs
+	c.allTools = l.offered["tools"]
 	c.watched = new(atomic.Pointer[inputs])
 	c.watched.Store(&read)
 	return &c, read, nil

@@ -3,6 +3,7 @@ package server
 import (
 	"net/http"
 
+	"github.com/ambit-gate/ambit/internal/api"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/console"
 	"github.com/go-json-experiment/json"
@@ -17,6 +18,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle(console.Path, s.console)
 	mux.Handle(console.Path+"/", s.console)
 	mux.Handle("GET /{$}", http.RedirectHandler(console.Path+"/decisions", http.StatusFound))
+	api.Mount(mux, s.app)
 	return mux
 }
 

@@ -53,6 +53,9 @@ func Listen(ctx context.Context, a *app.App, address string) (*Server, error) {
 	if host, _, _ := net.SplitHostPort(address); a.Local != nil && !isLoopback(host) {
 		return nil, app.ConfigError(fmt.Errorf("with --agent no token is needed, so listen must be a loopback address, not %s", address))
 	}
+	if err := a.Store.Ping(ctx); err != nil {
+		return nil, fmt.Errorf("the state cannot be used: %w", err)
+	}
 	var err error
 	if s.gateway, err = relay.Start(ctx, a); err != nil {
 		return nil, err

@@ -2,10 +2,14 @@ package wire
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 )
+
+// ErrHeaderMismatch reports a header that does not mirror the body. The answer to it is [CodeHeaderMismatch].
+var ErrHeaderMismatch = errors.New("header mismatch")
 
 const base64Prefix, base64Suffix = "=?base64?", "?="
 
@@ -67,11 +71,11 @@ func mirroredName(m *Message) (string, bool) {
 func checkHeader(h http.Header, name, want string, matches func(header, want string) bool) error {
 	switch values := h[name]; {
 	case len(values) == 0:
-		return fmt.Errorf("header mismatch: the %s header is missing", name)
+		return fmt.Errorf("%w: the %s header is missing", ErrHeaderMismatch, name)
 	case len(values) > 1:
-		return fmt.Errorf("header mismatch: the %s header is repeated", name)
+		return fmt.Errorf("%w: the %s header is repeated", ErrHeaderMismatch, name)
 	case !matches(strings.Trim(values[0], " \t"), want):
-		return fmt.Errorf("header mismatch: the %s header differs from the body", name)
+		return fmt.Errorf("%w: the %s header differs from the body", ErrHeaderMismatch, name)
 	}
 	return nil
 }

@@ -53,15 +53,11 @@ func CheckParamHeaders(h http.Header, m *Message, p ParamHeaders) error {
 		text, mirrored := param.text(m)
 		if !mirrored {
 			if h[param.header] != nil {
-				return fmt.Errorf("header mismatch: the %s header mirrors no argument", param.header)
+				return fmt.Errorf("%w: the %s header mirrors no argument", ErrHeaderMismatch, param.header)
 			}
 			continue
 		}
-		matches := decodesTo
-		if param.value(m).Kind() == '0' {
-			matches = sameInteger
-		}
-		if err := checkHeader(h, param.header, text, matches); err != nil {
+		if err := checkHeader(h, param.header, text, matcherFor(param.value(m))); err != nil {
 			return err
 		}
 	}
@@ -76,9 +72,18 @@ func (p paramHeader) value(m *Message) jsontext.Value {
 	return o.Get(p.path[len(p.path)-1])
 }
 
-// text returns the argument as a header's text, if it is a string, an integer or a boolean.
-func (p paramHeader) text(m *Message) (string, bool) {
-	switch v := p.value(m); v.Kind() {
+func (p paramHeader) text(m *Message) (string, bool) { return mirrorText(p.value(m)) }
+
+func matcherFor(v jsontext.Value) func(header, want string) bool {
+	if v.Kind() == '0' {
+		return sameInteger
+	}
+	return decodesTo
+}
+
+// mirrorText returns an argument as a header's text, if it is a string, an integer or a boolean.
+func mirrorText(v jsontext.Value) (string, bool) {
+	switch v.Kind() {
 	case 't', 'f':
 		return string(v), true
 	case '0':

@@ -1,0 +1,16 @@
+package scope
+
+import "slices"
+
+// Names lists each tool, pattern, category and action that the scope mentions.
+func (s *Scope) Names() []string {
+	names := slices.Concat(s.allow, s.deny)
+	for _, e := range s.entries {
+		names = append(append(append(names, e.name), e.after...), e.neverAfter...)
+	}
+	for _, o := range s.origins {
+		names = append(names, o.tool)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
