@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 )
@@ -121,6 +122,13 @@ func (m *mock) received(method string) []mockReceipt {
 
 func (m *mock) calls() []mockReceipt { return m.received("tools/call") }
 
+// last is the latest thing that the mock received.
+func (m *mock) last() (r mockReceipt) {
+	log := strings.TrimSpace(m.log())
+	_ = json.Unmarshal([]byte(log[strings.LastIndexByte(log, '\n')+1:]), &r)
+	return r
+}
+
 func (m *mock) starts() []mockReceipt {
 	return m.receipts(func(r mockReceipt) bool { return len(r.Env) > 0 })
 }
@@ -158,6 +166,9 @@ func init() {
 				go work()
 			}
 		}
+		// A real server needs a moment to save its work.
+		time.Sleep(20 * time.Millisecond)
+		s.record(mockReceipt{Message: `{"method":"input closed"}`})
 	}
 }
 

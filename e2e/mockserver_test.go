@@ -189,6 +189,11 @@ func (r *mockRequest) call(name string, arguments jsonText) jsonText {
 			send.(func(jsonText))(arguments.with("jsonrpc", `"2.0"`))
 			return true
 		})
+	case "say": // sends a {message} on the call's own stream, {times} times
+		times, _ := strconv.Atoi(string(arguments.at("times")))
+		for range times {
+			r.send(arguments.at("message").with("jsonrpc", `"2.0"`))
+		}
 	case "job": // becomes a task with the given {id}
 		r.jobs.Store(arguments.at("id"), arguments)
 		if r.Modern {

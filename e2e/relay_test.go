@@ -1,10 +1,13 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"fmt"
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/devissuer"
 )
 
 // relayPolicy lets agent `bot` read and not write. Its people could do both.
@@ -53,12 +56,13 @@ func (p relayPath) connect(project *project, options clientOptions) *client {
 	return project.serve(relayWho...).connect(options)
 }
 
+var relayEnds = []string{"legacy-http", "legacy-stdio", "modern-http", "modern-stdio"}
+
 // overRelayPaths runs a test on each pairing of transports and eras.
 func overRelayPaths(t *testing.T, test func(*testing.T, relayPath)) {
 	t.Parallel()
-	ends := []string{"legacy-http", "legacy-stdio", "modern-http", "modern-stdio"}
-	for i, from := range ends {
-		for j, to := range ends {
+	for i, from := range relayEnds {
+		for j, to := range relayEnds {
 			t.Run(from+"_to_"+to, func(t *testing.T) {
 				t.Parallel()
 				test(t, relayPath{i%2 == 1, i >= 2, mockScript{Stdio: j%2 == 1, Modern: j >= 2}})
@@ -75,15 +79,79 @@ func wantVerdict(t testing.TB, reply jsonText, want string) jsonText {
 	return reply
 }
 
-func TestRelaySmoke(t *testing.T) {
-	overRelayPaths(t, func(t *testing.T, path relayPath) {
-		path.server.Tools = []string{"echo", "delete_it"}
-		m := newMock(t, path.server)
-		c := path.connect(relayProject(t, m.upstream("m", relayTools)), clientOptions{})
-		if got := c.toolNames(); !slices.Equal(got, []string{"echo"}) {
-			t.Errorf("listed %v", got)
-		}
-		wantVerdict(t, c.call("echo", "{}"), "ok")
-		wantVerdict(t, c.call("delete_it", "{}"), "tool-gate/capability")
-	})
+func wantEqual[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %.600v, want %.600v", what, fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+func wantContains[T ~string](t testing.TB, text T, part string) {
+	t.Helper()
+	if !strings.Contains(string(text), part) {
+		t.Errorf("%q is not in %.600s", part, text)
+	}
+}
+
+// A relayGateway is a gateway whose callers bring tokens.
+type relayGateway struct {
+	*served
+	issuer *devissuer.Issuer
+}
+
+// serveRelay serves a config after adding an issuer to it.
+func serveRelay(t *testing.T, config string, env ...string) *relayGateway {
+	t.Helper()
+	issuer, err := devissuer.Start()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(issuer.Close)
+	g := &relayGateway{issuer: issuer}
+	p := newProject(t, map[string]string{"ambit.yaml": g.withIssuer(config)})
+	p.env = append(p.env, env...)
+	g.served = p.serve()
+	return g
+}
+
+func (g *relayGateway) withIssuer(config string) string {
+	return config + fmt.Sprintf("issuers: [{url: %q, audience: [ambit], clients: {bot: bot}}]\n", g.issuer.URL)
+}
+
+// token is a person's, for agent `bot`.
+func (g *relayGateway) token(person string) string {
+	return g.issuer.Token(map[string]any{"sub": person, "aud": "ambit", "azp": "bot", "jti": rand.Text()})
+}
+
+func (g *relayGateway) as(person string, modern bool) *client {
+	g.t.Helper()
+	return g.connect(clientOptions{bearer: g.token(person), modern: modern})
+}
+
+func (g *relayGateway) taskToken(person, scope string) string {
+	g.t.Helper()
+	g.write("scope.yaml", scope)
+	return g.ambit("task", "new", "--user", person, "--agent", "bot", "scope.yaml")
+}
+
+// overRelayEras runs a test for a legacy and for a modern party.
+func overRelayEras(t *testing.T, test func(t *testing.T, modern bool)) {
+	t.Parallel()
+	for era, modern := range map[string]bool{"legacy": false, "modern": true} {
+		t.Run(era, func(t *testing.T) {
+			t.Parallel()
+			test(t, modern)
+		})
+	}
+}
+
+// overRelayServers runs a test for each transport and era of a server.
+func overRelayServers(t *testing.T, test func(*testing.T, mockScript)) {
+	t.Parallel()
+	for i, name := range relayEnds {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, mockScript{Stdio: i%2 == 1, Modern: i >= 2})
+		})
+	}
 }

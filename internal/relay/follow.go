@@ -42,10 +42,8 @@ func (x *exchange) followJob(ctx context.Context) *wire.Message {
 	if j == nil {
 		return x.malformed(wire.CodeInvalidParams, errNoJob)
 	}
-	request := *renameJobs(x.msg, func(string) string { return j.OwnID })
-	if j.OwnID != id {
-		request.Params = request.Params.With("taskId", rawjson.Quote(j.OwnID))
-	}
+	request := *x.relate(ctx, r.target, x.msg)
+	request.Params = request.Params.With("taskId", rawjson.Quote(j.OwnID))
 	reply, err := x.send(ctx, r.target, &upstream.Request{Message: &request})
 	if err != nil {
 		reply, _ = x.failure(ctx, r.target, err)
@@ -72,26 +70,16 @@ func (j *job) inClientsTerms(reply *wire.Message) *wire.Message {
 	return renameJobs(reply, func(string) string { return j.ID })
 }
 
-// relate checks that a job which a request says it belongs to is the caller's, and gives it the upstream's id.
-func (x *exchange) relate(ctx context.Context, t *target, request *upstream.Request) *wire.Message {
-	id := relatedJob(x.msg)
-	if err := x.msg.Meta().Object(wire.MetaRelatedTask).CheckCase("taskId"); err != nil {
-		return x.malformed(wire.CodeInvalidParams, err)
+// relate gives the job that a request says it belongs to the upstream's id. Any
+// but the caller's own job at that upstream could be someone else's, and is left out.
+func (x *exchange) relate(ctx context.Context, t *target, m *wire.Message) *wire.Message {
+	if m.Meta().Get(wire.MetaRelatedTask) == nil {
+		return m
 	}
-	if id == "" {
-		return nil
+	if j, r := x.ownJob(ctx, relatedJob(m)); j != nil && r.target == t {
+		return m.WithMeta(m.Meta().WithObject(wire.MetaRelatedTask, rawjson.Object{{Name: "taskId", Value: rawjson.Quote(j.OwnID)}}))
 	}
-	j, r := x.ownJob(ctx, id)
-	if j == nil {
-		return x.malformed(wire.CodeInvalidParams, errNoJob)
-	}
-	if r.target == t {
-		request.Message = renameJobs(request.Message, func(string) string { return j.OwnID })
-	} else {
-		// Here the id could be that of someone else's job.
-		request.Message = request.Message.WithMeta(request.Message.Meta().Without(wire.MetaRelatedTask))
-	}
-	return nil
+	return m.WithMeta(m.Meta().Without(wire.MetaRelatedTask))
 }
 
 // listJobs shows the caller's own jobs. The cursor is an upstream's name and that upstream's cursor.

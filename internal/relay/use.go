@@ -29,9 +29,7 @@ func (x *exchange) use(ctx context.Context) *wire.Message {
 		if refusal := x.fit(r, s, &call, request); refusal != nil {
 			return refusal
 		}
-		if refusal := x.relate(ctx, r.target, request); refusal != nil {
-			return refusal
-		}
+		request.Message = x.relate(ctx, r.target, request.Message)
 	}
 
 	d := x.Gate.Authorize(ctx, x.callerFor(r), call)
