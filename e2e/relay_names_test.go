@@ -33,7 +33,7 @@ func TestRelayNamesACollision(t *testing.T) {
 	for _, tools := range []string{relayTools, "tools: {search: " + relayRead + "}"} {
 		out := relayProject(t, a.upstream("first", tools), b.upstream("second", tools)).run("", append([]string{"stdio"}, relayWho...)...)
 		wantEqual(t, "exit status", out.status, 2)
-		for _, part := range []string{"first", "second", `"search"`, "prefix"} {
+		for _, part := range []string{"ambit.yaml:9", "second", `"search"`, "prefix"} {
 			wantContains(t, out.stderr, part)
 		}
 	}
@@ -131,8 +131,8 @@ func TestRelayRecordsTrueOutcomes(t *testing.T) {
 	c := g.as("alice", false)
 	rows := [][3]string{
 		{"m_echo", "ok", "allow ok"},
-		{"m_delete_it", "tool-gate/capability", "deny "},
-		{"unknown", "tool-gate/tool-undeclared", "deny "},
+		{"m_delete_it", "tool-gate/capability", "deny denied"},
+		{"unknown", "tool-gate/tool-undeclared", "deny denied"},
 		{"m_broken", "isError", "allow error"},
 		{"m_refused", "target-gate/access-denied", "allow refused"},
 		{"closed_echo", "target-gate/access-denied", "allow refused"},

@@ -87,7 +87,7 @@ func (x *exchange) resolve(ctx context.Context, k policy.Kind, name string) *rou
 		return &routes[0]
 	}
 	if len(routes) == 1 {
-		x.lookUp(ctx, &routes[0])
+		x.lookUpUnlessDenied(ctx, &routes[0])
 		return &routes[0]
 	}
 
@@ -120,6 +120,21 @@ func (x *exchange) resolve(ctx context.Context, k policy.Kind, name string) *rou
 		return &routes[0]
 	}
 	return nil
+}
+
+// denialWait is how long a call that is sure to be denied waits for its upstream's list.
+const denialWait = 2 * time.Second
+
+func (x *exchange) lookUpUnlessDenied(ctx context.Context, r *route) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	declared := r.Route
+	defer time.AfterFunc(denialWait, func() {
+		if !x.Gate.MayUse(ctx, x.caller, declared.Call()) {
+			cancel()
+		}
+	}).Stop()
+	x.lookUp(ctx, r)
 }
 
 func (x *exchange) lookUp(ctx context.Context, r *route) {
