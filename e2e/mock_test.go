@@ -35,6 +35,8 @@ type mockScript struct {
 	Noisy bool
 	// Status is the HTTP status of every tool call.
 	Status int
+	// AskAfter holds the question of the tool "ask" back until this tool has been called.
+	AskAfter string
 	// Released lets the tool "wait" return.
 	Released bool
 }

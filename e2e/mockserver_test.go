@@ -213,7 +213,11 @@ func (r *mockRequest) ask(question jsonText) jsonText {
 	}
 	id, answer := jsonOf(rand.Text()), make(chan jsonText, 1)
 	r.asked.Store(id, answer)
+	for r.AskAfter != "" && r.ctx.Err() == nil && !strings.Contains((&mock{dir: r.dir}).log(), r.AskAfter) {
+		time.Sleep(10 * time.Millisecond)
+	}
 	r.send(question.with("jsonrpc", `"2.0"`).with("id", id))
+	r.record(mockReceipt{Message: `{"method":"asked"}`})
 	select {
 	case reply := <-answer:
 		if reply.at("error") != "" {

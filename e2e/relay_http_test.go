@@ -56,6 +56,7 @@ func TestRelayRefusesWhatItCannotJudge(t *testing.T) {
 		piped.send(t.Context(), row.body)
 		wantContains(t, piped.await(""), row.says)
 	}
+	wantEqual(t, "far too large", c.post(call(`"`+strings.Repeat("x", 8<<20)+`"`), nil).status, http.StatusRequestEntityTooLarge)
 	wantEqual(t, "as text", c.post(call("1"), http.Header{"Content-Type": {"text/plain"}}).status, http.StatusUnsupportedMediaType)
 	wantEqual(t, "calls", len(m.calls()), 0)
 	wantVerdict(t, piped.start(call(nested(200))).wait(), "ok")
@@ -63,7 +64,7 @@ func TestRelayRefusesWhatItCannotJudge(t *testing.T) {
 	wantEqual(t, "bad params", c.post(c.message("tools/call", "{}"), nil).status, http.StatusOK)
 	s.stop()
 	piped.hangUp()
-	wantEqual(t, "records", len(p.records()), 2*len(rows)+3)
+	wantEqual(t, "records", len(p.records()), 2*len(rows)+4)
 }
 
 func TestRelayLimitsSessionsAndRequests(t *testing.T) {

@@ -75,7 +75,9 @@ func TestRelayPins(t *testing.T) {
 		}
 		wantEqual(t, "calls", len(m.calls()), sent)
 
-		m.edit(func(s *mockScript) { s.Tools = []string{`{"name":"add", "inputSchema":{"type":"object"},"description":"Add\u0073."}`} })
+		m.edit(func(s *mockScript) {
+			s.Tools = []string{`{"name":"add", "inputSchema":{"type":"object"},"description":"Add\u0073."}`}
+		})
 		wantEqual(t, "tools", c.toolNames(), []string{"add"})
 	})
 }

@@ -58,6 +58,27 @@ func TestRelayTakesAnswersOnlyFromWhoWasAsked(t *testing.T) {
 	wantVerdict(t, call.wait(), "isError")
 }
 
+// One person's agents share a process, and a legacy server on stdio does not say which call asks.
+func TestRelayPutsAQuestionOnlyToTheAgentWhoseCallAsked(t *testing.T) {
+	t.Parallel()
+	m := newMock(t, mockScript{Stdio: true})
+	s := relayProject(t, m.upstream("m", relayTools)).serve(relayWho...)
+	options := clientOptions{modern: true, capabilities: `{"elicitation":{}}`}
+	asking := s.connect(options)
+	options.bearer = (&relayGateway{served: s}).taskToken("alice", "allow: [READ]")
+	waiting := s.connect(options)
+
+	m.edit(func(s *mockScript) { s.AskAfter = "wait" })
+	ask := asking.start(asking.message("tools/call", `{"name":"ask","arguments":`+relayElicit+`}`))
+	m.await("tools/call", 1)
+	wait := waiting.start(waiting.message("tools/call", `{"name":"wait"}`))
+	m.await("asked", 1)
+	m.edit(func(s *mockScript) { s.Released = true })
+	wantEqual(t, "the other agent's newer call", wait.wait().str("result", "resultType"), "complete")
+	wantEqual(t, "the call that asked", ask.wait().str("result", "resultType"), "input_required")
+	wantEqual(t, "processes", len(m.starts()), 1)
+}
+
 func TestRelayContinuations(t *testing.T) {
 	overRelayEras(t, func(t *testing.T, modernServer bool) {
 		m := newMock(t, mockScript{Modern: modernServer})

@@ -58,11 +58,11 @@ func (g *Gateway) checkCollisions(ctx context.Context) error {
 // overlap reports whether one of a's patterns could cover a name that b declares.
 func overlap(k policy.Kind, a, b *target) bool {
 	covers := func(a, b *target) bool {
-		for key := range a.entries(k) {
+		for key := range a.Declarations(k).Entries {
 			if pattern.IsLiteral(key) {
 				continue
 			}
-			for other := range b.entries(k) {
+			for other := range b.Declarations(k).Entries {
 				if pattern.Overlap(a.Prefix+key, b.ClientName(k, other)) {
 					return true
 				}

@@ -100,7 +100,7 @@ func (x *exchange) describeEach(ctx context.Context, targets []*target) []answer
 // declaredCapabilities stands in for an upstream that is down, so that the client can use it once it is back.
 func declaredCapabilities(t *target) (capabilities rawjson.Object) {
 	for _, k := range kinds {
-		if len(t.entries(k.Kind)) > 0 {
+		if len(t.Declarations(k.Kind).Entries) > 0 {
 			capabilities = capabilities.With(k.plural, []byte("{}"))
 		}
 	}

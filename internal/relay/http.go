@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 
 	"github.com/ambit-gate/ambit/internal/app"
@@ -62,8 +63,12 @@ func (x *exchange) reject(out *response, body *wire.Body, status int, err error)
 	if body.Request.Method == http.MethodPost {
 		x.recordRefusal(body.Covered(), err)
 	}
+	// A client that is still sending would see a broken connection, and never the reason.
+	_, _ = io.CopyN(io.Discard, body.Request.Body, drainLimit)
 	out.refuse(status, err.Error())
 }
+
+const drainLimit = 256 << 20
 
 func (x *exchange) post(r *http.Request, out *response, body *wire.Body) {
 	if err := wire.CheckContentType(r.Header); err != nil {

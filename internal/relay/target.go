@@ -6,10 +6,10 @@ import (
 	"sync/atomic"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/internal/wire"
-	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/task"
 )
@@ -25,16 +25,6 @@ type connections struct {
 	pool *upstream.Pool
 	// late is set while the upstream is known to be slow.
 	late atomic.Bool
-}
-
-func (t *target) entries(k policy.Kind) map[string]*config.Declared {
-	switch k {
-	case policy.Prompt:
-		return t.Prompts.Entries
-	case policy.Resource:
-		return t.Resources.Entries
-	}
-	return t.Tools.Entries
 }
 
 // auth is the caller's own token, for an upstream that is configured to get it or one exchanged for it.
@@ -76,6 +66,9 @@ func (x *exchange) conn(t *target) *upstream.Conn {
 // send passes a message to an upstream, and waits for its reply.
 func (x *exchange) send(ctx context.Context, t *target, r *upstream.Request) (*wire.Message, error) {
 	r.Peer, r.Header = x.peer.facing(t), x.header
+	if x.session == nil {
+		r.Owner = app.Identity(&x.caller)
+	}
 	if r.Auth.Bearer == "" {
 		r.Auth = x.auth(t)
 	}

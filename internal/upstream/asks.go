@@ -35,6 +35,7 @@ type serverRequest struct {
 func (l *link) asked(m *wire.Message, from *exchange) {
 	// A server polls the client for a task that the client made of an earlier request.
 	polls := l.direct() && strings.HasPrefix(m.Method, "tasks/") && offersTasks(l.opener.client.Capabilities)
+	suspects := l.suspects()
 	l.serve(m, from, func(ctx context.Context) *wire.Message {
 		if m.Method == "ping" {
 			return wire.Result(nil, nil)
@@ -43,15 +44,22 @@ func (l *link) asked(m *wire.Message, from *exchange) {
 			l.pool.log.Warn("refused a server's request", "error", err)
 			return wire.Error(nil, wire.CodeMethodNotFound, err.Error(), nil)
 		}
-		return l.clientsAnswer(ctx, m.WithoutAmbitKeys(), from)
+		return l.clientsAnswer(ctx, m.WithoutAmbitKeys(), from, suspects)
 	})
 }
 
 // clientsAnswer tries each way to the client in turn: a request's stream closes with the request.
-func (l *link) clientsAnswer(ctx context.Context, m *wire.Message, from *exchange) *wire.Message {
+func (l *link) clientsAnswer(ctx context.Context, m *wire.Message, from *exchange, suspects []*exchange) *wire.Message {
 	ctx, cancel := context.WithTimeout(ctx, l.pool.answerWait())
 	defer cancel()
-	for peer := range l.peersFor(m.Method, from) {
+	owner, known := "", true
+	if from == nil && l.private.Load() {
+		owner, known = asker(ctx, suspects)
+	}
+	if !known {
+		return wire.Error(nil, wire.CodeInternal, "several agents have calls running, and there is no telling which this request is for", nil)
+	}
+	for peer := range l.peersFor(m.Method, from, owner) {
 		question := *m
 		if reply, err := peer.Request(ctx, &question); err == nil {
 			return reply.WithoutAmbitKeys()
@@ -64,12 +72,12 @@ func (l *link) clientsAnswer(ctx context.Context, m *wire.Message, from *exchang
 }
 
 // peersFor yields the ways to the client, best first. A request that came with
-// no call is guessed to be the newest one's, but only on a link that has one client.
-func (l *link) peersFor(method string, from *exchange) iter.Seq[Peer] {
+// no call is guessed to be owner's newest, but only on a link that has one client.
+func (l *link) peersFor(method string, from *exchange, owner string) iter.Seq[Peer] {
 	return func(yield func(Peer) bool) {
 		var tried []*exchange
 		takes := func(x *exchange) bool {
-			return x.peer != nil && (!x.modern || x.asks&askOf(method) != 0) && !slices.Contains(tried, x)
+			return x.peer != nil && (x == from || x.owner == owner) && (!x.modern || x.asks&askOf(method) != 0) && !slices.Contains(tried, x)
 		}
 		try := func(x *exchange) bool {
 			tried = append(tried, x)

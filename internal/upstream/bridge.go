@@ -45,7 +45,7 @@ func (c *Conn) do(ctx context.Context, l *link, r *Request) (*wire.Message, erro
 func (c *Conn) send(ctx context.Context, l *link, r *Request) (*wire.Message, error) {
 	x := &exchange{
 		version: l.version(), auth: r.Auth, params: r.Params, header: r.Header, timeout: c.pool.config.Timeout,
-		modern: c.modern, follower: c.follower, peer: r.Peer, level: c.level(r.Message),
+		modern: c.modern, follower: c.follower, peer: r.Peer, owner: r.Owner, level: c.level(r.Message),
 	}
 	if _, holds := r.Peer.(*heldCall); holds {
 		x.asks = c.asks

@@ -50,6 +50,8 @@ type Request struct {
 	// Its Notify is never called after Do has returned.
 	Peer   Peer
 	Params wire.ParamHeaders
+	// Owner tells apart the callers that share a [Client]'s Key. None gets another's questions or logs.
+	Owner string
 	// Header may be all of the client's headers: only trace context and Mcp-Param-* are sent on.
 	Header http.Header
 }

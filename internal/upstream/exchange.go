@@ -31,6 +31,7 @@ type exchange struct {
 	modern   bool      // the client's era
 	follower *follower // a legacy client's
 	peer     Peer
+	owner    string
 	asks     askSet // the server requests that a modern client's peer takes
 	level    level  // the least severe log that peer takes
 	// feed takes every notification of a subscriptions/listen.

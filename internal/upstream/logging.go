@@ -89,7 +89,9 @@ func (l *link) logged(m *wire.Message, from *exchange) {
 	severity := parseLevel(m.Params.Get("level"))
 	takes := func(x *exchange) bool { return l.direct() || severity >= x.level }
 	if from == nil && l.private.Load() && (l.pool.endpoint == nil || l.ownPeer() == nil) {
-		from = l.newest(func(x *exchange) bool { return x.peer != nil && takes(x) })
+		if owner, ok := soleOwner(l.suspects()); ok {
+			from = l.newest(func(x *exchange) bool { return x.peer != nil && x.owner == owner && takes(x) })
+		}
 	}
 	if from != nil && !takes(from) {
 		return
