@@ -27,23 +27,24 @@ type Snapshot struct {
 }
 
 func (a *App) build(cfg *config.Config, old *Snapshot) (*Snapshot, error) {
-	return newSnapshot(cfg, old, a, ambit.Config{Audit: a.Audit, State: a.Store, Keys: a.Keys})
+	return newSnapshot(cfg, old, a, a.options, ambit.Config{Audit: a.Audit, State: a.Store, Keys: a.Keys})
 }
 
 // Detached returns a config's gate on the given state, keys and audit sink,
 // which by default are in memory and nowhere. It is for trying a policy out:
 // it touches no state directory and takes no tokens.
 func Detached(cfg *config.Config, on ambit.Config) (*Snapshot, error) {
-	s, err := newSnapshot(cfg, nil, nil, on)
+	return DetachedWith(cfg, on, Options{})
+}
+
+// DetachedWith is [Detached] with options.
+func DetachedWith(cfg *config.Config, on ambit.Config, options Options) (*Snapshot, error) {
+	s, err := newSnapshot(cfg, nil, nil, options, on)
 	return s, ConfigError(err)
 }
 
-func newSnapshot(cfg *config.Config, old *Snapshot, a *App, gate ambit.Config) (_ *Snapshot, err error) {
+func newSnapshot(cfg *config.Config, old *Snapshot, a *App, options Options, gate ambit.Config) (_ *Snapshot, err error) {
 	s := &Snapshot{Config: cfg, app: a, locals: localsOf(cfg)}
-	var options Options
-	if a != nil {
-		options = a.options
-	}
 	if s.engine, err = engineFor(cfg, old, options); err != nil {
 		return nil, err
 	}

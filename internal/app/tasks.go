@@ -30,8 +30,8 @@ func (s *Snapshot) StartTask(ctx context.Context, caller ambit.Caller, r ambit.T
 		}
 	}
 	token, t, err := s.Gate.StartTask(ctx, caller, r)
-	if err != nil {
-		return "", nil, err
+	if err != nil || s.app == nil { // A detached snapshot lists nothing.
+		return token, t, err
 	}
 	rules, err := r.Scope.MarshalJSON()
 	if err != nil {

@@ -34,17 +34,17 @@ func (s *Snapshot) Caller(who *Who) (ambit.Caller, error) {
 	return ambit.Caller{Principal: user}.Through(who.Agents...), nil
 }
 
-// WarnUnknown says which of who's names the config gives nothing, as every call would be denied.
+// WarnUnknown logs what [Snapshot.Unknown] finds.
 func (s *Snapshot) WarnUnknown(caller ambit.Caller) {
 	for _, warning := range s.Unknown(caller) {
 		s.app.Log.Warn(warning)
 	}
 }
 
-// Unknown returns a warning for each of the caller's names that the config gives nothing.
+// Unknown says which of a caller's names the config gives nothing, as every call would be denied.
 func (s *Snapshot) Unknown(caller ambit.Caller) (warnings []string) {
 	cfg := s.Config
-	if _, ok := cfg.Principals[caller.Principal]; !ok && cfg.Suppliers.Roles == nil {
+	if _, ok := cfg.Principals[caller.Principal]; !ok && cfg.Suppliers.Roles == nil && len(caller.Roles) == 0 {
 		warnings = append(warnings, fmt.Sprintf("user %q is not in `principals`, so has no role%s",
 			caller.Principal, source.Suggest(caller.Principal, slices.Collect(maps.Keys(cfg.Principals)))))
 	}
@@ -76,22 +76,29 @@ func (a *App) RunAs(ctx context.Context, who *Who) error {
 	}
 	s.WarnUnknown(caller)
 	if who.ScopeFile != "" {
-		rules, err := LoadScope(who.ScopeFile)
-		if err != nil {
-			return err
-		}
 		if s, err = a.guard(who.ScopeFile); err != nil {
 			return err
 		}
-		_, t, err := s.StartTask(ctx, ambit.Caller{Principal: caller.Principal}, ambit.TaskRequest{Agents: who.Agents, Scope: rules}, "")
-		if err != nil {
+		if caller, err = s.OnNewTask(ctx, caller, who.ScopeFile); err != nil {
 			return err
 		}
-		// The token's copy of the scope does not know the file's line numbers.
-		t.Blocks[0].Scope = rules
-		caller = caller.On(t)
-		a.Log.Info("started a task", "task", t.ID, "expires", t.Expires().Format(time.RFC3339))
+		a.Log.Info("started a task", "task", caller.Task.ID, "expires", caller.Task.Expires().Format(time.RFC3339))
 	}
 	a.Local = &Credential{Caller: caller, Local: true}
 	return nil
+}
+
+// OnNewTask returns the caller on a task that the person starts from a scope file.
+func (s *Snapshot) OnNewTask(ctx context.Context, caller ambit.Caller, scopeFile string) (ambit.Caller, error) {
+	rules, err := LoadScope(scopeFile)
+	if err != nil {
+		return caller, err
+	}
+	_, t, err := s.StartTask(ctx, ambit.Caller{Principal: caller.Principal}, ambit.TaskRequest{Agents: caller.Agents(), Scope: rules}, "")
+	if err != nil {
+		return caller, err
+	}
+	// The token's copy of the scope does not know the file's line numbers.
+	t.Blocks[0].Scope = rules
+	return caller.On(t), nil
 }

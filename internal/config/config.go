@@ -231,5 +231,8 @@ func (c *Config) Files() []string {
 	return paths
 }
 
+// Text returns the config file's bytes, as they were read.
+func (c *Config) Text() []byte { return c.inputs[0].data }
+
 // Position returns where a value is written: "ambit.yaml:31" for "/agents/support/max_risk".
 func (c *Config) Position(p jsontext.Pointer) string { return c.file.Position(p) }

@@ -22,8 +22,8 @@ type expander struct {
 	used   []variable
 }
 
-// A Lookup returns the value of a variable that the value at p uses.
-type Lookup func(p jsontext.Pointer, name string) (value string, set bool)
+// A Lookup returns the value of a variable that the value at p uses. An optional one has a default there.
+type Lookup func(p jsontext.Pointer, name string, optional bool) (value string, set bool)
 
 // Expand replaces the variables in one value, as [Load] would.
 func Expand(text string, lookup Lookup) (string, error) {
@@ -78,7 +78,7 @@ func (e *expander) expand(p jsontext.Pointer, text string) (string, error) {
 		}
 		value, set := os.LookupEnv(name)
 		if e.lookup != nil {
-			value, set = e.lookup(p, name)
+			value, set = e.lookup(p, name, hasFallback)
 		}
 		switch {
 		case value == "" && hasFallback:

@@ -1,0 +1,170 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ambit-gate/ambit/internal/terminal"
+	"github.com/ambit-gate/ambit/policy"
+)
+
+const lineWidth = 96
+
+type printer struct{ io.Writer }
+
+func (p printer) say(format string, args ...any) {
+	fmt.Fprintln(p, terminal.Safe(fmt.Sprintf(format, args...)))
+}
+
+// list prints names with commas between, on as few indented lines as will do.
+func (p printer) list(names []string) {
+	line := ""
+	for _, name := range names {
+		if line != "" && len(line)+len(name) > lineWidth {
+			p.say("    %s", strings.TrimSpace(line))
+			line = ""
+		}
+		line += name + ", "
+	}
+	p.say("    %s", strings.TrimSuffix(line, ", "))
+}
+
+// Print writes the report for a person.
+func (r *Report) Print(w io.Writer) {
+	p := printer{w}
+	if r.Created {
+		p.say("Wrote %s.", r.asNamed)
+	} else if len(r.Added) > 0 {
+		p.say("Added to %s.", r.asNamed)
+	}
+	for _, name := range r.Present {
+		p.say("%s has this server already, as %s. To see what changed since: %s", r.asNamed, name, r.command("pin"))
+	}
+	var hidden []Item
+	for _, added := range r.Added {
+		hidden = append(hidden, r.printAdded(p, &added)...)
+	}
+	if len(r.Skipped)+len(r.Warnings) > 0 {
+		p.say("")
+	}
+	for _, skipped := range r.Skipped {
+		p.say("Skipped %s: %s", skipped.Name, skipped.Reason)
+	}
+	for _, warning := range r.Warnings {
+		p.say("Warning: %s", warning)
+	}
+	if len(hidden) > 0 {
+		p.say("")
+		p.say("To allow more, add to the categories of agent %s and raise its max_risk (%s).", r.Agent, r.agentPosition)
+		p.say("To allow one tool that only reads, change its own line to: action: view, risk: low")
+	}
+	r.printEntry(p)
+	p.say("")
+	p.say("Then:")
+	if i := slices.IndexFunc(hidden, func(it Item) bool { return it.Kind == policy.Tool }); i >= 0 {
+		p.say("  %s   # why a call is denied", r.command(slices.Concat([]string{"explain"}, r.who, []string{hidden[i].Name})...))
+	}
+	p.say("  %s   # what the agent did", r.command("audit", "tail"))
+}
+
+// printAdded returns what the agent cannot use.
+func (r *Report) printAdded(p printer, added *Added) (hidden []Item) {
+	heading := "Upstream " + added.Upstream
+	if added.Prefix != "" {
+		heading += ", with the prefix " + added.Prefix
+	}
+	if added.Known != "" {
+		heading += ", recognized as " + added.Known
+	}
+	p.say("")
+	p.say("%s", heading)
+	var usable, labels []string
+	groups := map[string][]string{}
+	for _, it := range added.Items {
+		name := it.Name
+		if it.Kind != policy.Tool {
+			name = string(it.Kind) + " " + name
+		}
+		if it.Usable {
+			usable = append(usable, name)
+			continue
+		}
+		label := strings.TrimSuffix(fmt.Sprintf("%s, %s risk: %s", it.Category, it.Risk, it.Why), ": ")
+		if groups[label] == nil {
+			labels = append(labels, label)
+		}
+		groups[label], hidden = append(groups[label], name), append(hidden, it)
+	}
+	if len(usable) == 0 {
+		p.say("  %s can use nothing of it yet.", r.Agent)
+	} else {
+		p.say("  %s can use:", r.Agent)
+		p.list(usable)
+	}
+	for _, label := range labels {
+		p.say("  Hidden and denied (%s):", label)
+		p.list(groups[label])
+	}
+	return hidden
+}
+
+func (r *Report) printEntry(p printer) {
+	p.say("")
+	if r.from == nil {
+		p.say("Put this in your client's MCP file (Claude Desktop, Claude Code, Cursor, Gemini CLI), in place")
+		p.say("of the server's own entry, and restart the client. docs/clients.md has the other clients.")
+	} else {
+		p.say("In %s, which was not changed, put this in place of these servers, and restart %s:", r.from.Path, r.from.Client)
+		p.list(r.Replaces)
+	}
+	entry := r.Entry.Clone()
+	_ = entry.Indent(jsontext.WithIndent("  "))
+	fmt.Fprintf(p, "\n%s\n", terminal.SafeJSON(entry))
+	if len(r.Variables) > 0 {
+		p.say("")
+		p.say("The config holds no secret. It reads these variables, in the client and in your shell:")
+	}
+	for _, v := range r.Variables {
+		p.say("  %s: %s", v.Name, v.advice())
+	}
+	if r.from == nil && len(r.Variables) > 0 {
+		p.say("Where a client does not expand variables, as in Claude Desktop, write the values into its entry.")
+	}
+	if r.copied {
+		p.say("")
+		p.say("What `go run` builds is temporary, so the entry runs a copy. Run init again to renew it.")
+	}
+}
+
+func (v *Variable) advice() string {
+	switch {
+	case v.CopyFrom != "":
+		return "copy the secret from " + v.CopyFrom
+	case v.input != "":
+		return "the client asks for it; keep the file's inputs"
+	case v.envFile != "":
+		return "the client reads it from the envFile"
+	case v.optional:
+		return "optional"
+	}
+	return "keep it set as it is now"
+}
+
+// command returns a command line for this config.
+func (r *Report) command(args ...string) string {
+	if r.asNamed != "ambit.yaml" {
+		args = append(args, "-c", r.asNamed)
+	}
+	line := "ambit"
+	for _, arg := range args {
+		quoted, _ := syntax.Quote(arg, syntax.LangBash)
+		line += " " + cmp.Or(quoted, arg)
+	}
+	return line
+}
