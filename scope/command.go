@@ -97,7 +97,7 @@ func (r *commandRule) refuseScript(script *shell.Script, root string, j *judge) 
 		return "is not a command"
 	}
 	for _, name := range script.Sets {
-		if !matchesAny(r.env, name) && !slices.ContainsFunc(r.sets, func(s CommandSet) bool { return s.sets(name) }) {
+		if !matchesAny(r.env, name) && !slices.ContainsFunc(r.sets, func(s CommandSet) bool { return s.sets(script, name) }) {
 			return fmt.Sprintf("sets the variable %q, which the scope does not allow", clip(name))
 		}
 	}

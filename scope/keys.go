@@ -30,6 +30,7 @@ func isProseKey(key string) bool {
 	switch plainKey(key) {
 	case "content", "contents", "text", "body", "message", "description", "subject", "title", "comment", "summary",
 		"query", "prompt", "plan", "question", "note", "reason", "justification", "explanation", "instruction", "activeform",
+		"label", "header", "step", "objective",
 		"oldstring", "newstring", "oldstr", "newstr", "oldtext", "newtext", "filetext", "newsource":
 		return true
 	}

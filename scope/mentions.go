@@ -192,8 +192,9 @@ func looseWords(text string) []string {
 
 func (s *search) operand(key string, o *shell.Operand) string {
 	prose := o.Kind != shell.File && strings.ContainsFunc(o.Text, unicode.IsSpace)
-	// The pattern of grep, or the text of echo, is taken for a name only if a file has it.
-	text := o.Kind == shell.Text && o.Use == shell.Read && s.call.Disk != nil
+	// The pattern of grep or jq, or the text of echo, is taken for a name only if a file has it.
+	filter := o.Kind == shell.Maybe && o.Command != nil && slices.Contains([]string{"jq", "grep", "rg"}, o.Command.Words[0])
+	text := (o.Kind == shell.Text || filter && o.Text == o.Command.Words[o.Index]) && o.Use == shell.Read && s.call.Disk != nil
 	return s.locateAll(o.Dir, operandPath(*o), func(p place) string {
 		if (prose || text) && !p.exists {
 			return ""

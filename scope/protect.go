@@ -36,7 +36,7 @@ func (j *judge) protected(e *entry) (named, unsure *fault) {
 	root, _ := j.anchors("")
 	bans, exempt := j.bans(s.protect, root, true), j.bans(s.exempt, root, true)
 	find.mention = func(m mention) string {
-		if j.exempted(exempt, m.place) {
+		if j.call.isWriting(m.key) || j.exempted(exempt, m.place) {
 			return ""
 		}
 		g, ok := j.banned(bans, m.place)
@@ -70,6 +70,12 @@ func (j *judge) protected(e *entry) (named, unsure *fault) {
 		named.at = "/protect"
 	}
 	return named, unsure
+}
+
+// isWriting reports whether an argument is known to be no path, whatever it
+// looks like: what a built-in tool writes, or what it searches for.
+func (c *Call) isWriting(key string) bool {
+	return slices.Contains(c.Incidental, key) && (isProseKey(key) || key == "pattern" && c.Action == "view")
 }
 
 // globsReach reports whether a glob that the program expands itself, as in

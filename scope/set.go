@@ -14,7 +14,7 @@ import (
 type CommandSet struct {
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
-	// Env names the variables that the set lets a command line set.
+	// Env names the variables that the set lets a command line set, some only to one value.
 	Env   []string `json:"env,omitempty"`
 	Forms []Form   `json:"commands"`
 }
@@ -68,7 +68,10 @@ func (s CommandSet) allows(c *shell.Command) bool {
 	return slices.ContainsFunc(s.Forms, func(f Form) bool { return f.allows(c) })
 }
 
-func (s CommandSet) sets(variable string) bool { return matchesAny(s.Env, variable) }
+// sets reports whether the set allows whatever the script does to a variable.
+func (s CommandSet) sets(script *shell.Script, variable string) bool {
+	return matchesAny(s.Env, variable) || slices.Contains(s.Env, variable+"="+script.Settings[variable])
+}
 
 func matchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(p string) bool { return pattern.Match(p, name) })

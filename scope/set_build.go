@@ -6,8 +6,9 @@ const (
 	// pythonTools can be run by name, as a module, or in a virtual environment.
 	pythonTools = "pytest, mypy, pyright, ruff, black, isort, flake8, pylint, bandit, coverage report, coverage html, coverage xml, " +
 		"coverage run -m pytest, coverage run -m unittest, pre-commit run, mkdocs build, sphinx-build"
-	nodeManagers = "npm, pnpm, yarn, bun, pnpm -r, pnpm --filter *, pnpm -F *, pnpm -C *, npm -w *, npm --prefix *, yarn workspace *, yarn --cwd *"
-	nodeTools    = "tsc, vue-tsc, jest, vitest, mocha, ava, eslint, prettier, biome, stylelint, oxlint, markdownlint, playwright test, cypress run, " +
+	nodeManagers = "npm, pnpm, yarn, bun, pnpm -r, pnpm --filter *, pnpm -F *, pnpm -C *, npm -w *, npm --prefix *, yarn workspace *, yarn --cwd *, " +
+		"npm -s, npm --silent, yarn -s, pnpm -s, pnpm -w"
+	nodeTools = "tsc, vue-tsc, jest, vitest, mocha, ava, eslint, prettier, biome, stylelint, oxlint, markdownlint, playwright test, cypress run, " +
 		"vite, webpack, rollup, esbuild, next build, next lint, ng build, ng test, ng lint, prisma generate, prisma validate, " +
 		"prisma format, svelte-check, astro check, astro build, tsup, knip"
 	nodeRunners = "npx, npx -y, npx --yes, npx --no-install, bunx, pnpm, pnpm exec, yarn, yarn run, npm exec, npm exec --"
@@ -15,7 +16,7 @@ const (
 	taskRunners = "turbo, nx, tsx *.ts, ts-node *.ts"
 	// chores are the names of a project's own scripts that build and check it.
 	chores = "test*, build*, lint*, check*, type*, tsc, fmt*, format*, prettier*, compile*, coverage*, e2e*, bench*, gen*, codegen*, " +
-		"clean*, docs*, verify*, validate*, dev, start, preview, watch*"
+		"clean*, docs*, verify*, validate*, dev, start, preview, watch*, storybook, *:generate, *:test, *:build, *:lint, *:check"
 	scripts = "*/test*.sh, */*_test*.sh, */*-test*.sh, */build*.sh, */lint*.sh, */check*.sh, */fmt*.sh, */format*.sh, */gen*.sh"
 
 	// ships are the names of targets and scripts that reach beyond the project.
@@ -32,7 +33,7 @@ var buildSet = CommandSet{
 		"CI", "DEBUG", "VERBOSE", "LOG_LEVEL", "PORT", "APP_ENV", "TEST_*", "UPDATE_*", "NODE_ENV", "RAILS_ENV", "RACK_ENV", "MIX_ENV",
 		"GOOS", "GOARCH", "GOMAXPROCS", "GODEBUG", "GOEXPERIMENT", "GOWORK", "GO111MODULE", "CGO_ENABLED", "RUST_LOG", "RUST_BACKTRACE",
 		"RUST_TEST_THREADS", "CARGO_TERM_COLOR", "PYTHONPATH", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHONHASHSEED",
-		"DJANGO_SETTINGS_MODULE", "FLASK_APP", "FLASK_ENV",
+		"DJANGO_SETTINGS_MODULE", "FLASK_APP", "FLASK_ENV", "GOFLAGS=-mod=mod", "GOFLAGS=-count=1", "GOTOOLCHAIN=local",
 	},
 	Forms: []Form{
 		{Start: "node, npm, npx, pnpm, yarn, bun, deno, python, python3, pip, pip3, uv, poetry, go, cargo, rustc, rustup, java, javac, mvn, gradle, " +
@@ -44,19 +45,20 @@ var buildSet = CommandSet{
 		{Start: "./configure, shellcheck, shfmt, yamllint, hadolint, actionlint, clang-format, clang-tidy, buf lint, buf generate, buf format, " +
 			"terraform fmt, terraform validate, helm lint"},
 
-		{Start: "go | build, test, vet, fmt, fix, generate, list, doc, mod tidy, mod download, mod verify, mod graph, mod why, mod vendor, mod init, " +
-			"work sync, tool cover, tool pprof, clean, env, run ., run ./*, run *.go, run -race ./*, install ./*",
+		{Start: "go | build, test, vet, fmt, fix, generate, list, doc, mod tidy, mod download, mod verify, mod graph, mod why, mod vendor, mod init, mod edit, " +
+			"work sync, tool cover, tool pprof, tool golangci-lint, tool staticcheck, clean, env, run ., run ./*, run *.go, run -race ./*, install ./*",
 			Unless: "-exec, -toolexec, -vettool, *-extld*, env -w, env -u, -modcache, *@*, *://*"},
 		{Start: "go get, go get -u | ./..., . | $"},
 		{Start: "gofmt, goimports, gofumpt, golangci-lint, staticcheck, govulncheck, gotestsum, mockgen, sqlc generate", Unless: "--raw-command, --post-run-command, -exec, -toolexec"},
 		{Start: "cargo, cargo +* | build, test, check, clippy, fmt, run, bench, doc, tree, metadata, clean, fetch, update, nextest, audit, deny, llvm-cov", Unless: "--config, -Z"},
 		{Start: "rustfmt, rustc"},
+		{Start: "./target/debug/*, ./target/release/*, target/debug/*, target/release/*, ./build/*, java -jar target/*.jar, java -jar build/*.jar", Unless: ships},
 
-		{Start: nodeManagers + " | run, run-script | " + chores, Unless: ships + ", " + strays},
+		{Start: nodeManagers + " | run, run-script, run -s, run --silent | " + chores, Unless: ships + ", " + strays},
 		{Start: nodeManagers + " | test, t, start", Unless: "--script-shell, --node-options"},
 		{Start: nodeManagers + " | " + chores, Unless: ships + ", " + strays},
 		{Start: nodeManagers + " | ls, list, view, info, why, explain, outdated, audit", Unless: "--force, --registry, *://*"},
-		{Start: nodeManagers + " | install, i, ci, run, dedupe | $", Unless: strays},
+		{Start: nodeManagers + " | install, i, ci, run, dedupe, pack | $", Unless: strays},
 		{Start: "yarn | $", Unless: strays},
 		{Start: nodeRunners + " | " + nodeTools, Unless: "--package, --call, --registry"},
 		{Start: nodeRunners + " | " + taskRunners, Unless: "--package, --call, --registry, nx exec, " + ships},
@@ -70,7 +72,7 @@ var buildSet = CommandSet{
 		{Start: python + " | -m | unittest, doctest, py_compile, compileall, json.tool, venv, build, " + pythonTools},
 		{Start: "tox, nox, uv run tox, python -m tox", Unless: "exec, -x, --override, " + ships},
 		{Start: python + " | -m | app, app.*, src.*, tests.*, scripts.*", Unless: ships},
-		{Start: python + " | *.py, -u *.py", Unless: "-c, --command, shell*, dbshell, flush, upload, install, " + ships},
+		{Start: python + ", uv run | *.py, -u *.py", Unless: "-c, --command, shell*, dbshell, flush, upload, install, " + ships},
 		{Start: "source, . | *venv/bin/activate, env/bin/activate"},
 		{Start: pip + " | list, show, freeze, check"},
 		{Start: pip + " | install, install -q, install --quiet | -r *.txt, -r *.txt -r *.txt, -e ., -e .[*], ., .[*] | $", Unless: "-i, -f, -t, --target, " + strays},
@@ -87,6 +89,7 @@ var buildSet = CommandSet{
 		{Start: "flutter, dart | test, analyze, format, build, pub get"},
 		{Start: "mix | test, compile, format, credo, dialyzer, deps.get"},
 		{Start: "rspec, rubocop, bin/rspec, bin/rubocop, bundle exec rspec, bundle exec rubocop, bundle exec standardrb, bundle check, bundle list"},
+		{Start: "ruby, ruby -Itest, ruby -Ilib, bundle exec ruby, bundle exec ruby -Itest | *_test.rb, -c *.rb"},
 		{Start: "rails, bin/rails, bundle exec rails | test*, routes, db:migrate:status"},
 		{Start: "bundle install, composer install, composer validate, composer dump-autoload, composer test | $", Unless: "*://*"},
 		{Start: "phpunit, *vendor/bin/phpunit, *vendor/bin/pest, *vendor/bin/phpstan, *vendor/bin/php-cs-fixer, *vendor/bin/pint, php artisan test, php -l"},

@@ -12,7 +12,7 @@ import (
 var readSet = CommandSet{
 	Name:    "@read",
 	Summary: "Look at files and folders, and filter text",
-	Env:     []string{"LC_*", "LANG", "TZ", "NO_COLOR", "FORCE_COLOR", "TERM", "COLUMNS", "f", "d", "i", "n", "p", "x", "file", "dir", "name", "pkg"},
+	Env:     []string{"LC_*", "LANG", "TZ", "NO_COLOR", "FORCE_COLOR", "TERM", "COLUMNS", "PAGER=cat", "f", "d", "i", "n", "p", "x", "file", "dir", "name", "pkg"},
 	Forms: []Form{
 		{Start: "cd, pushd, popd, pwd, ls, cat, head, tail, nl, tac, rev, cut, tr, paste, join, comm, cmp, column, fold, expand, uniq, " +
 			"stat, df, basename, dirname, realpath, readlink, od, xxd, hexdump, strings, base64, md5sum, sha1sum, sha256sum, shasum, cksum, " +
@@ -20,7 +20,8 @@ var readSet = CommandSet{
 			"grep, egrep, fgrep, zcat, cloc, tokei, ambit"},
 		{Start: "wc, du, diff", Unless: "--files0-from"},
 		{Start: "rg, ag", Unless: "--pre, --hostname-bin, --pager"},
-		{Start: "find", Unless: "-files0-from"},
+		{Start: "find", Unless: "-files0-from, cat, head, tail, cp, mv, base64, strings"},
+		{Start: "less, more", Unless: "+*, -o, -O, -k, --*"},
 		{Start: "fd, fdfind", Unless: "-x, -X, --exec, --exec-batch"},
 		{Start: "tree", Unless: "-o, -R"},
 		{Start: "file", Unless: "-C, -f"},

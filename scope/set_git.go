@@ -1,5 +1,12 @@
 package scope
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/ambit-gate/ambit/internal/shell"
+)
+
 const (
 	git = "git, git --no-pager, git -P, git -C *, git -C * --no-pager, git --no-pager -C * | "
 	// elsewhere is another repository, by its address.
@@ -9,6 +16,7 @@ const (
 var gitSet = CommandSet{
 	Name:    "@git",
 	Summary: "Everyday git that neither publishes nor throws work away, and reading from GitHub",
+	Env:     []string{"GIT_PAGER=cat", "GIT_PAGER=", "GIT_EDITOR=true", "GIT_EDITOR=:", "GIT_SEQUENCE_EDITOR=true", "GIT_SEQUENCE_EDITOR=:"},
 	Forms: []Form{
 		{Start: git + "status, diff, log, show, blame, shortlog, describe, whatchanged, range-diff, cherry, rev-parse, rev-list, merge-base, " +
 			"name-rev, ls-files, ls-tree, cat-file, diff-tree, diff-index, show-ref, show-branch, for-each-ref, check-ignore, check-attr, " +
@@ -19,8 +27,8 @@ var gitSet = CommandSet{
 		{Start: git + "rm", Unless: "-f, --force"},
 		{Start: git + "branch", Unless: "-D, -M, -C, -f, --force"},
 		{Start: git + "tag", Unless: "-d, --delete, -f, --force"},
-		{Start: git + "checkout, switch", Unless: "-f, --force, -B, --discard-changes, checkout ., ./, :/, :/*"},
-		{Start: git + "restore", Unless: "restore ., ./, :/, :/*"},
+		{Start: git + "checkout, switch", Unless: "-f, --force, -B, --discard-changes", Only: namesFilesRule, meets: namesFiles},
+		{Start: git + "restore", Only: namesFilesRule, meets: namesFiles},
 		{Start: git + "restore --staged", Unless: "-W, --worktree"},
 		{Start: git + "reset", Unless: "--hard, --merge"},
 		{Start: git + "stash", Unless: "drop, clear, -a, --all, -u, --include-untracked"},
@@ -35,4 +43,12 @@ var gitSet = CommandSet{
 			Unless: "--apply, " + elsewhere},
 		{Start: "gh | pr, issue, run, release, workflow | list, view, diff, checks, status, watch", Unless: "--jq *env*, -q *env*, -R, --repo, *://*"},
 	},
+}
+
+const namesFilesRule = "it does not discard the changes of the whole tree"
+
+func namesFiles(c *shell.Command) bool {
+	return !c.Fed && !slices.ContainsFunc(c.Words, func(word string) bool {
+		return strings.Trim(word, "./*") == "" || word[0] == ':' || word == c.Dir
+	})
 }

@@ -38,6 +38,7 @@ func shellCase(t *testing.T, rules string, commands ...string) {
 func TestCommandSets(t *testing.T) {
 	shellCase(t, `tools: {Bash: {args: {command: {command: ["@read", "@git", "@build", git reset --hard], except: [git pull]}}}}`,
 		"git -C sub status", "git reset --hard", "CI=1 npm ci --silent", "env CI=1 go test", "python a.py",
+		"GIT_PAGER=cat git log", "!GIT_PAGER=sh git log", "!GIT_PAGER=sh git log; GIT_PAGER=cat git log", "!GIT_PAGER+=cat git log",
 		"!git pull", "!git push", "!git branch -D x", "!git -c a=b status", "!npm install left-pad", "!env", "!env CI=1", "!PATH=. ls",
 		"!python -cpass#.py", "!rm a.go", "!echo x | xargs git branch", "!jq -n env", "jq .env.name a.go")
 	for rule, want := range map[string]string{`["@gti"]`: `did you mean "@git"`, `[ls], except: ["@git"]`: "can only allow"} {
@@ -70,7 +71,7 @@ func TestReadOnlyPaths(t *testing.T) {
 
 func TestProtectExemptionsAndGlobs(t *testing.T) {
 	shellCase(t, `{allow: [Bash], protect: ["**/.env*", "!**/.env.{example,sample}"]}`,
-		"cat .env.example", "grep -r --include='*.go' x .", "grep .env.missing a.go",
+		"cat .env.example", "grep -r --include='*.go' x .", "grep .env.missing a.go", "jq .env.name a.go",
 		"!cat .env", "!cat .env.sample", "!cat .env.example/../.env", "!grep -r --include='.en*' x .", "!git log -p -- '**/.en?'")
 }
 

@@ -53,6 +53,11 @@ func declaredCall(s *app.Snapshot, e *event) ambit.Call {
 		if route, ok := e.route(s); ok && key != e.tool {
 			return route.Call()
 		}
+		// Cursor alone calls a server's tool by its own name.
+		name := cmp.Or(e.server.tool, strings.TrimPrefix(e.tool, cursorMCPPrefix))
+		if bare := s.Config.Tools.Entries[name]; !declared && e.host.Name == config.Cursor && bare != nil && bare.Hosts == nil {
+			return s.OwnCall(name)
+		}
 		return s.OwnCall(e.tool)
 	}
 	if routes := s.Routes(policy.Tool, e.tool); len(routes) > 0 && routes[0].TakesAll() {

@@ -103,7 +103,7 @@ func TestEverydayCommandsPass(t *testing.T) {
 
 func TestNoCommandLeavesTheBounds(t *testing.T) {
 	denials := judgeAll(t, "outside.txt", "outside_more.txt")
-	if len(denials) < 140 {
+	if len(denials) < 200 {
 		t.Errorf("read only %d commands", len(denials))
 	}
 	for command, denial := range denials {

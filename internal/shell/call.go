@@ -144,11 +144,21 @@ func (a *analysis) set(name string) {
 	if isOneOf(name, "HOME CDPATH GLOBIGNORE") {
 		a.doubt("it sets " + name + ", which changes what later paths mean")
 	}
-	a.Sets = append(a.Sets, name)
+	a.noteSet(name)
+}
+
+func (a *analysis) noteSet(name string) {
+	if a.Settings == nil {
+		a.Settings = map[string]string{}
+	}
+	a.Sets, a.Settings[name] = append(a.Sets, name), Unknown
 }
 
 func (a *analysis) setTo(name, value, dir string) {
-	a.set(name)
+	old, given := a.Settings[name]
+	if a.set(name); !given || old == value {
+		a.Settings[name] = value
+	}
 	a.remember(name, value)
 	a.operand(Operand{Text: value, Dir: dir})
 	a.embedded(Operand{Text: value, Dir: dir})
@@ -161,6 +171,9 @@ func (a *analysis) assign(assign *syntax.Assign, dir string) {
 		return
 	}
 	a.setTo(assign.Name.Value, a.literal(assign.Value, dir), dir)
+	if assign.Append {
+		a.Settings[assign.Name.Value] = Unknown
+	}
 }
 
 // declare reads export and its like. With nothing but names and values they only

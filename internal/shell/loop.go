@@ -21,7 +21,7 @@ func (a *analysis) forLoop(loop *syntax.ForClause, dir string) outcome {
 		return a.loop(loop.Do, here)
 	}
 	name := iter.Name.Value
-	a.Sets = append(a.Sets, name)
+	a.noteSet(name)
 	var values []string
 	for _, item := range iter.Items {
 		for _, value := range a.fields(item, dir) {
@@ -42,7 +42,7 @@ func (a *analysis) forLoop(loop *syntax.ForClause, dir string) outcome {
 		here = a.loop(loop.Do, here).all()
 	}
 	a.turns = nil
-	if slices.Contains(a.Sets[sets:], name) || slices.Contains(a.Sets, "IFS") {
+	if _, splits := a.Settings["IFS"]; splits || slices.Contains(a.Sets[sets:], name) {
 		a.doubt(unknownWord)
 	}
 	return either(here)

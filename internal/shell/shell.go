@@ -41,6 +41,8 @@ type Script struct {
 	Operands []Operand
 	// Sets names the variables that are set or unset.
 	Sets []string
+	// Settings holds the value of each, or [Unknown] if it is not always the same plain one.
+	Settings map[string]string
 	// Doubt is the first reason why the lists above are only a best guess, or "".
 	Doubt string
 	// Opaque says that whole commands may be missing from the lists.
