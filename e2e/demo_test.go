@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -110,6 +111,10 @@ func TestDemoKeepServesTheReadersOwnClient(t *testing.T) {
 	denial := browser.call("get_catalog", `{"catalog": "garden"}`).denial()
 	if tail := p.ambit("audit", "tail", "--json", "-c", config); denial.str("code") != "capability" || !strings.Contains(tail, denial.str("id")) {
 		t.Errorf("after the edit: %s, with the log at:\n%s", denial, tail)
+	}
+
+	if response, page := fetchAs(t, "", find(`works once:\n(\S+)`), ""); response.StatusCode != http.StatusOK || !strings.Contains(page, "bob") {
+		t.Errorf("the console's link gives %s:\n%s", response.Status, page)
 	}
 
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {

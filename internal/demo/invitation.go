@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ambit-gate/ambit/internal/console"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -13,6 +14,8 @@ type Invitation struct {
 	URL    string  `json:"url"`
 	Config string  `json:"config"`
 	Tokens []Token `json:"tokens"`
+	// Console signs Bob in, once.
+	Console string `json:"console"`
 }
 
 // A Token is a bearer, and whose it is.
@@ -22,9 +25,13 @@ type Token struct {
 	Bearer string `json:"bearer"`
 }
 
-// Invite makes fresh tokens for three of the story's callers.
+// Invite makes fresh tokens for three of the story's callers, and a link to the console.
 func (s *Stage) Invite(ctx context.Context) (*Invitation, error) {
-	invitation := &Invitation{URL: s.endpoint(), Config: s.app.Latest().Config.Path}
+	link, err := console.Link(ctx, s.app, s.gateway.URL(), "bob")
+	if err != nil {
+		return nil, err
+	}
+	invitation := &Invitation{URL: s.endpoint(), Config: s.app.Latest().Config.Path, Console: link}
 	for _, guest := range []struct {
 		caller
 		about string
@@ -60,11 +67,13 @@ Paste this into your client's MCP settings, to call as %s
 	// Quoting fails only on a NUL, which no path holds.
 	config, _ := syntax.Quote(i.Config, syntax.LangBash)
 	fmt.Fprintf(&out, `
+Open the console as Bob, and answer the call that waits for him. The link works once:
+%[2]s
+
 Edit the config (it applies to the next call):  %[1]s
 See what was decided:                           ambit audit tail -c %[1]s
-See the call that waits for Bob:                ambit approvals list -c %[1]s
 
 Ctrl-C stops it, and removes that folder.
-`, config)
+`, config, i.Console)
 	return out.String()
 }
