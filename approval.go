@@ -1,13 +1,9 @@
 package ambit
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/ambit-gate/ambit/audit"
@@ -87,6 +83,8 @@ func (d *Decision) approvalFor(tx state.Tx, r *ruling) (*state.Approval, *findin
 	}
 	f := needsApproval(r, "This call needs a person's approval, which was requested as %s. Tell the user, and once it is given repeat the call unchanged.", approval.ID)
 	switch approval.Status {
+	case state.Pending:
+		f.Pending = approval
 	case state.Allowed:
 		return approval, nil, nil
 	case state.Denied:
@@ -125,33 +123,4 @@ func (d *Decision) bind(r *ruling) string {
 	}
 	h.Write(d.call.Arguments.Canonical())
 	return hex.EncodeToString(h.Sum(nil))
-}
-
-// MayApprove returns why the caller may not decide an approval, or nil. With no
-// approvers named, only the principal may. Otherwise it takes someone else, who
-// holds one of those roles now.
-func (g *Gate) MayApprove(ctx context.Context, approver Caller, a *state.Approval) error {
-	if !approver.IsPerson() {
-		return errors.New("only a person can approve: not an agent, and not a task token")
-	}
-	if f := g.admit(ctx, &approver); f != nil {
-		return errors.New(f.reason())
-	}
-	if len(a.Approvers) == 0 {
-		if approver.Principal != a.Principal {
-			return fmt.Errorf("only %s can approve this call", a.Principal)
-		}
-		return nil
-	}
-	if approver.Principal == a.Principal {
-		return errors.New("this call needs someone else's approval: you cannot approve your own")
-	}
-	roles, err := g.RolesOf(ctx, approver)
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(a.Approvers, func(role string) bool { return slices.Contains(roles, role) }) {
-		return fmt.Errorf("approving this call takes one of these roles: %s", strings.Join(a.Approvers, ", "))
-	}
-	return nil
 }

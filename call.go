@@ -12,12 +12,14 @@ type Call struct {
 	// Name is the tool's or prompt's name, or the resource's URI, as the caller sees it.
 	Name      string
 	Arguments rawjson.Object
+	// Input is the Go value that [Guard] made the arguments from, for checks to read.
+	Input any
 	// Kind is a tool when left empty.
 	Kind policy.Kind
 	// Checks run on this call, after the gate's own.
 	Checks []Check
 
-	// Declaration, if nil, is looked up in [Config.Tools].
+	// Declaration, if nil, is looked up in the [Config].
 	Declaration *Declaration
 	// Upstream is the server that has the tool.
 	Upstream string
@@ -65,10 +67,15 @@ func (c *Call) kind() policy.Kind {
 func (g *Gate) Declares(tool string) bool { return g.declaration(&Call{Name: tool}) != nil }
 
 func (g *Gate) declaration(c *Call) *Declaration {
-	if c.Declaration != nil || !c.isTool() {
+	if c.Declaration != nil {
 		return c.Declaration
 	}
-	if d, ok := g.tools.Lookup(c.Name); ok {
+	table := g.declared[c.kind()]
+	lookup := table.Lookup
+	if c.Kind == policy.Resource {
+		lookup = table.LookupURI
+	}
+	if d, ok := lookup(c.Name); ok {
 		return &d
 	}
 	return nil

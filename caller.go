@@ -1,6 +1,7 @@
 package ambit
 
 import (
+	"errors"
 	"math"
 
 	"github.com/ambit-gate/ambit/identity"
@@ -27,6 +28,8 @@ type Caller struct {
 	// Session groups calls in the audit log. It has no part in a decision.
 	Session string
 
+	// checks are those of [WithChecks].
+	checks []Check
 	// fault denies every call, so that a bad credential is never read as a person.
 	fault *finding
 }
@@ -73,6 +76,14 @@ func (c Caller) Unreadable(err error) Caller {
 	return c.failing(unreadable(err))
 }
 
+// Err says why the caller is denied every call, if a credential or a hop could not be read.
+func (c Caller) Err() error {
+	if c.fault == nil {
+		return nil
+	}
+	return errors.New(c.fault.reason())
+}
+
 func (c Caller) failing(f *finding) Caller {
 	if c.fault == nil {
 		c.fault = f
@@ -87,6 +98,14 @@ func (c Caller) Agents() []string {
 		agents[i] = hop.Agent
 	}
 	return agents
+}
+
+// Agent is the nearest agent, the one that makes the call, or empty.
+func (c Caller) Agent() string {
+	if len(c.Chain) == 0 {
+		return ""
+	}
+	return c.Chain[len(c.Chain)-1].Agent
 }
 
 func (c Caller) asserted() (agents []string) {

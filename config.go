@@ -16,6 +16,8 @@ import (
 type Config struct {
 	// Tools declares each tool, by name or pattern. An undeclared tool is denied.
 	Tools map[string]Declaration
+	// Resources and Prompts do the same for an MCP server's, by URI and by name.
+	Resources, Prompts map[string]Declaration
 	// Roles make up people's ceilings.
 	Roles map[string]Role
 	// Principals gives people roles, beside those that a [Caller] brings.
@@ -53,6 +55,9 @@ type Config struct {
 	Vocabulary *policy.Vocabulary
 	// Policy evaluates the Rego. The default is the shipped policy, embedded.
 	Policy policy.Engine
+	// Dir, if set, says that tools work on this machine's disk, and start relative
+	// paths there. Path rules then resolve symbolic links, and else compare text.
+	Dir string
 	// Protected keeps calls on the local machine away from the gate's own files.
 	Protected *scope.Guard
 
@@ -105,5 +110,6 @@ type Agent struct {
 }
 
 // A Check is a rule written in Go. It denies a call by returning an error,
-// whose text the model reads, or by panicking.
+// whose text the model reads, or by panicking. It cannot allow what the gate
+// denies. To end the whole run as well, it returns or wraps [ErrAbort].
 type Check func(ctx context.Context, caller Caller, call Call) error

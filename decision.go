@@ -1,6 +1,7 @@
 package ambit
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -59,6 +60,7 @@ func (g *Gate) Explain(ctx context.Context, caller Caller, call Call) *Decision 
 // consulted even after the tool gate has refused, so that every layer can be
 // shown and a task that stops on a denial does stop.
 func (g *Gate) decide(ctx context.Context, caller Caller, call Call, id string) *Decision {
+	call.Local = cmp.Or(call.Local, g.local)
 	d := &Decision{ID: id, gate: g, caller: caller, call: call, started: g.cfg.Now()}
 	d.Steps = make([]audit.Step, 0, 2+2*len(caller.Chain))
 	if f := g.admit(ctx, &d.caller); f != nil {

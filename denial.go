@@ -1,5 +1,7 @@
 package ambit
 
+import "github.com/ambit-gate/ambit/state"
+
 // A Layer is the part of the decision that refused a call.
 type Layer string
 
@@ -59,6 +61,8 @@ type Denial struct {
 	Argument string `json:"argument,omitempty"`
 	// Approval is the id of the approval that the call waits for.
 	Approval string `json:"approval,omitempty"`
+	// Pending is that approval, while it waits for [Gate.Approve].
+	Pending *state.Approval `json:"-"`
 	// Message tells the model what failed and what to do next.
 	Message string `json:"-"`
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"time"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/disk"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/state"
@@ -24,8 +26,10 @@ const (
 
 // A Gate makes the decision. It is safe for concurrent use.
 type Gate struct {
-	cfg    Config
-	tools  *pattern.Table[Declaration]
+	cfg      Config
+	declared map[policy.Kind]*pattern.Table[Declaration]
+	// local is for calls that bring none of their own.
+	local  *Local
 	tokens *task.Verifier
 	// noted holds facts known to be in the store already. Facts are never taken
 	// back, so it saves writes and can grant nothing.
@@ -40,15 +44,28 @@ func New(cfg Config) (*Gate, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	tools, err := pattern.NewTable(cfg.Tools)
-	if err != nil {
-		return nil, fmt.Errorf("tools: %w", err)
-	}
 	noted, err := lru.New[taskFact, struct{}](notedFacts)
 	if err != nil {
 		return nil, err
 	}
-	return &Gate{cfg: cfg, tools: tools, tokens: task.NewVerifier(cfg.Keys), noted: noted}, nil
+	g := &Gate{cfg: cfg, declared: map[policy.Kind]*pattern.Table[Declaration]{}, tokens: task.NewVerifier(cfg.Keys), noted: noted}
+	for kind, declarations := range cfg.declarations() {
+		if g.declared[kind], err = pattern.NewTable(declarations); err != nil {
+			return nil, fmt.Errorf("%ss: %w", kind, err)
+		}
+	}
+	if cfg.Dir != "" {
+		dir, err := filepath.Abs(cfg.Dir)
+		if err != nil {
+			return nil, err
+		}
+		g.local = &Local{Disk: disk.Local{}, Root: dir, Cwd: dir}
+	}
+	return g, nil
+}
+
+func (c *Config) declarations() map[policy.Kind]map[string]Declaration {
+	return map[policy.Kind]map[string]Declaration{policy.Tool: c.Tools, policy.Resource: c.Resources, policy.Prompt: c.Prompts}
 }
 
 func (c *Config) setDefaults() (err error) {
@@ -85,8 +102,10 @@ func (c *Config) check() error {
 			errs = append(errs, fmt.Errorf("%s %q: %w", what, name, err))
 		}
 	}
-	for name, declaration := range c.Tools {
-		note("tool", name, c.Vocabulary.CheckDeclaration(declaration))
+	for kind, declarations := range c.declarations() {
+		for name, declaration := range declarations {
+			note(string(kind), name, c.Vocabulary.CheckDeclaration(declaration))
+		}
 	}
 	c.Roles, c.Agents = maps.Clone(c.Roles), maps.Clone(c.Agents)
 	for name, role := range c.Roles {

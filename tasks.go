@@ -59,6 +59,8 @@ func (g *Gate) StartTask(ctx context.Context, caller Caller, r TaskRequest) (tok
 	if t, err = task.Inspect(token); err != nil {
 		return "", nil, err
 	}
+	// The token's copy of the scope does not know its line numbers.
+	t.Blocks[0].Scope = r.Scope
 	rules, err := r.Scope.MarshalJSON()
 	if err != nil {
 		return "", nil, err

@@ -42,6 +42,7 @@ func (d *Decision) toolGate(ctx context.Context, declaration *Declaration, scope
 		d.refuse("policy", deny(ToolGate, CodePolicy, "%s %s", sentence(denial.Message), carryOn).by(cite(denial.Position, "deny")))
 	}
 	d.runChecks(ctx, g.cfg.Checks)
+	d.runChecks(ctx, d.caller.checks)
 	d.runChecks(ctx, call.Checks)
 	return verdict.GrantedBy
 }

@@ -1,10 +1,14 @@
 package state
 
 import (
+	"errors"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
+
+// ErrNotPending reports an approval that can no longer be decided.
+var ErrNotPending = errors.New("no longer waiting for a decision")
 
 // A Status is where an approval stands.
 type Status string

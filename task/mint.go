@@ -108,6 +108,14 @@ func (t *Task) Narrow(n Narrowing) (string, error) {
 	}{n.Agent, newLimits(n.Scope, deadline(n.Expires, n.Scope, time.Now()), n.Proof)})
 }
 
+// Token returns the token that the task was read from.
+func (t *Task) Token() (string, error) {
+	if t.macaroon == nil {
+		return "", errNoSignature
+	}
+	return encode(t.macaroon)
+}
+
 // limits are the members that any block may have.
 type limits struct {
 	Expires time.Time `json:"expires,omitzero"`

@@ -12,6 +12,7 @@ import (
 	"github.com/ambit-gate/ambit/identity"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/task"
 )
@@ -34,7 +35,7 @@ func askerOf(r *request) (_ *asker, err error) {
 
 // enforcementPoint names the one whose secret is the bearer, if any.
 func enforcementPoint(cfg *config.Config, h http.Header) (name string) {
-	bearer, err := app.BearerOf(h)
+	bearer, err := doorway.Bearer(h)
 	if err != nil {
 		return ""
 	}

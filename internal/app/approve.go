@@ -2,11 +2,8 @@ package app
 
 import (
 	"context"
-	"time"
 
 	"github.com/ambit-gate/ambit"
-	"github.com/ambit-gate/ambit/rawjson"
-	"github.com/ambit-gate/ambit/state"
 )
 
 // DecideApproval records a person's answer and stores it, if the gate lets them give one.
@@ -15,15 +12,5 @@ func (s *Snapshot) DecideApproval(ctx context.Context, by ambit.Caller, id strin
 	if err != nil {
 		return err
 	}
-	if err := s.Gate.MayApprove(ctx, by, &approval); err != nil {
-		return err
-	}
-	action, status := "approvals/deny", state.Denied
-	if allow {
-		action, status = "approvals/allow", state.Allowed
-	}
-	return s.recorded(by, action, rawjson.Object{{Name: "approval", Value: rawjson.Quote(id)}}, func() error {
-		_, err := s.app.Store.DecideApproval(ctx, id, status, by.Principal, time.Now())
-		return err
-	})
+	return s.Gate.Approve(ctx, by, &approval, allow)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ambit-gate/ambit/identity"
+	"github.com/ambit-gate/ambit/internal/doorway"
 )
 
 // Challenge sets the header that tells a client how to sign in, and returns
@@ -25,7 +26,7 @@ func (s *Snapshot) Challenge(h http.Header, r *http.Request, err error) (status 
 		}
 	}
 	message = "a bearer token is required"
-	if !errors.Is(err, errNoToken) {
+	if !errors.Is(err, doorway.ErrNoToken) {
 		params, message = append(params, `error="invalid_token"`), "the bearer token is not valid; the gateway's log says why"
 	}
 	h.Set("WWW-Authenticate", "Bearer "+strings.Join(params, ", "))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/task"
 )
@@ -68,7 +69,7 @@ func (s *Snapshot) startAgain(ctx context.Context, caller ambit.Caller, r ambit.
 // No other person or chain can arrive at it.
 func (a *App) TaskIDFor(caller *ambit.Caller, key string) string {
 	mac := hmac.New(sha256.New, a.Keys.Derive("idempotency"))
-	fmt.Fprintf(mac, "%q %q", Identity(caller), key)
+	fmt.Fprintf(mac, "%q %q", doorway.Identity(caller), key)
 	return strings.ToLower(base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(mac.Sum(nil)[:16]))
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	lru "github.com/hashicorp/golang-lru/v2"
 )
@@ -29,7 +30,7 @@ type Gateway struct {
 	listeners listeners
 	questions questions
 	load      load
-	seal      seal
+	seal      doorway.Seal
 	jobs      *jobs
 
 	// closing ends when streams should end, so that a shutdown need not wait for them.
@@ -56,7 +57,7 @@ type view struct {
 // Start returns a gateway on the app's configuration, which it follows as that
 // reloads. It fails if two upstreams offer the same name.
 func Start(ctx context.Context, a *app.App) (*Gateway, error) {
-	g := &Gateway{app: a, log: a.Log, seal: seal(a.Keys.Derive("continuation")), jobs: newJobs(a.Store)}
+	g := &Gateway{app: a, log: a.Log, seal: doorway.Seal(a.Keys.Derive("continuation")), jobs: newJobs(a.Store)}
 	g.closing, g.stopStreams = context.WithCancel(context.Background())
 	g.closed, g.cutOff = context.WithCancel(context.Background())
 	if err := g.checkCollisions(ctx); err != nil {

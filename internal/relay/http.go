@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
@@ -29,7 +30,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{g: g, view: v, credential: credential, caller: credential.Caller, header: r.Header}
 	x.peer = peer{g: g, to: out}
 	if id := r.Header.Get(wire.HeaderSession); !wire.Modern(r.Header.Get(wire.HeaderVersion)) {
-		x.peer.owner = app.Identity(&credential.Caller)
+		x.peer.owner = doorway.Identity(&credential.Caller)
 		if id != "" {
 			if x.session = g.sessions.find(id, x.peer.owner); x.session == nil {
 				x.reject(out, body, http.StatusNotFound, errors.New("there is no such session: initialize a new one"))

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit"
-	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/state"
@@ -45,7 +45,7 @@ func newJobs(store state.Store) *jobs {
 }
 
 func jobOwner(c *ambit.Caller) string {
-	digest := sha256.Sum256([]byte(app.Identity(c)))
+	digest := sha256.Sum256([]byte(doorway.Identity(c)))
 	return "jobs/" + hex.EncodeToString(digest[:16])
 }
 

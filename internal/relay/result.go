@@ -6,7 +6,6 @@ import (
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/wire"
-	"github.com/ambit-gate/ambit/rawjson"
 )
 
 // conclude reads the outcome from a call's last reply, and labels a refusal by the server's own gate.
@@ -51,7 +50,5 @@ func (x *exchange) denied(denial *ambit.Denial, r *route) *wire.Message {
 	if x.msg.Method != "tools/call" {
 		return wire.Error(x.msg.ID, wire.CodeDenied, denial.Error(), encode(denial))
 	}
-	text := rawjson.Object{{Name: "type", Value: []byte(`"text"`)}, {Name: "text", Value: rawjson.Quote(denial.Error())}}
-	result := rawjson.Object{{Name: "content", Value: rawjson.Array(text.JSON())}, {Name: "isError", Value: []byte("true")}}
-	return x.result(wire.WithDenial(result, encode(denial), r.takesAnyStructure()))
+	return x.result(wire.Denied(denial.Error(), encode(denial), r.takesAnyStructure()))
 }

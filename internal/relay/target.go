@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/ambit-gate/ambit/audit"
-	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/scope"
@@ -67,7 +67,7 @@ func (x *exchange) conn(t *target) *upstream.Conn {
 func (x *exchange) send(ctx context.Context, t *target, r *upstream.Request) (*wire.Message, error) {
 	r.Peer, r.Header = x.peer.facing(t), x.header
 	if x.session == nil {
-		r.Owner = app.Identity(&x.caller)
+		r.Owner = doorway.Identity(&x.caller)
 	}
 	if r.Auth.Bearer == "" {
 		r.Auth = x.auth(t)

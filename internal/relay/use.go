@@ -9,6 +9,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/policy"
@@ -36,7 +37,7 @@ func (x *exchange) use(ctx context.Context) *wire.Message {
 	if !d.Allowed() {
 		return x.denied(d.Denial, r)
 	}
-	reply, outcome := x.forward(ctx, r, s, d, request)
+	reply, outcome := x.forward(ctx, r, &call, d, request)
 	x.finish(ctx, d, outcome)
 	return reply
 }
@@ -81,7 +82,7 @@ func (x *exchange) fit(r *route, s wire.Subject, call *ambit.Call, request *upst
 	}
 	params, changed := x.msg.Params, false
 	if sealed := params.Get("requestState"); sealed != nil && sealed.Kind() != 'n' {
-		round, err := x.g.seal.open(sealed, x.sealedFor(r, s))
+		round, err := x.g.seal.Open(sealed, &x.caller, call)
 		if err != nil {
 			return x.malformed(wire.CodeInvalidParams, err)
 		}
@@ -105,7 +106,7 @@ func (x *exchange) fit(r *route, s wire.Subject, call *ambit.Call, request *upst
 }
 
 // forward sends an allowed request on, and returns the client's answer and the record's outcome.
-func (x *exchange) forward(ctx context.Context, r *route, s wire.Subject, d *ambit.Decision, request *upstream.Request) (*wire.Message, ambit.Outcome) {
+func (x *exchange) forward(ctx context.Context, r *route, call *ambit.Call, d *ambit.Decision, request *upstream.Request) (*wire.Message, ambit.Outcome) {
 	reply, err := x.deliver(ctx, r, request)
 	if status, ok := errors.AsType[*upstream.StatusError](err); ok && status.Status == http.StatusForbidden {
 		return x.denied(accessDenied(d), r), ambit.Outcome{Status: audit.StatusRefused, Detail: "HTTP 403"}
@@ -116,12 +117,12 @@ func (x *exchange) forward(ctx context.Context, r *route, s wire.Subject, d *amb
 	}
 
 	if resultType, _ := reply.Result.Text("resultType"); resultType == "input_required" {
-		state := x.g.seal.close(round{Decision: d.ID, State: reply.Result.Get("requestState")}, x.sealedFor(r, s))
+		state := x.g.seal.Close(doorway.Round{Decision: d.ID, State: reply.Result.Get("requestState")}, &x.caller, call)
 		reply.Result = reply.Result.With("requestState", state)
 		return reply, ambit.Outcome{Status: audit.StatusContinued}
 	}
 	if id := startedJob(x.msg, reply.Result); id != "" {
-		j := &job{OwnID: id, Upstream: r.target.Name, Tool: s.Name}
+		j := &job{OwnID: id, Upstream: r.target.Name, Tool: call.Name}
 		if err := x.g.jobs.add(ctx, &x.caller, j, d); err != nil {
 			reply, status := x.failure(ctx, r.target, err)
 			return reply, ambit.Outcome{Status: status, Detail: err.Error()}

@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/ambit-gate/ambit/state"
 )
 
 // ErrNotPending reports an approval that can no longer be decided.
-var ErrNotPending = errors.New("no longer waiting for a decision")
+var ErrNotPending = state.ErrNotPending
 
 // An ApprovalFilter picks approvals. Its zero value picks the newest 1,000.
 type ApprovalFilter struct {
@@ -41,32 +39,6 @@ func (s *Store) ApprovalByID(ctx context.Context, id string) (a state.Approval, 
 	err = s.read(ctx, func(q session) error {
 		a, err = approvalByID(q, id)
 		return err
-	})
-	return a, err
-}
-
-// DecideApproval allows or denies an approval, and returns it as it then stands. Of many who
-// try at once, one succeeds. The rest get [ErrNotPending], as does anyone after it has expired.
-// Whether by may decide is for the caller to check.
-func (s *Store) DecideApproval(ctx context.Context, id string, status state.Status, by string, now time.Time) (state.Approval, error) {
-	if status != state.Allowed && status != state.Denied {
-		return state.Approval{}, fmt.Errorf("an approval can be %s or %s, not %q", state.Allowed, state.Denied, status)
-	}
-	a, err := s.ApprovalByID(ctx, id)
-	if err != nil {
-		return a, err
-	}
-	err = s.write(ctx, principalLock(a.Principal), func(q session) error {
-		switch a, err = approvalByID(q, id); {
-		case err != nil:
-			return err
-		case a.Status != state.Pending:
-			return fmt.Errorf("approval %q is %w: it was %s", id, ErrNotPending, a.Status)
-		case !now.Before(a.Expires):
-			return fmt.Errorf("approval %q is %w: it has expired", id, ErrNotPending)
-		}
-		a.Status, a.DecidedBy, a.Decided = status, by, now
-		return tx{q}.PutApproval(&a)
 	})
 	return a, err
 }

@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -60,35 +58,19 @@ func TestCounters(t *testing.T) {
 	})
 }
 
-func TestApprovalIsDecidedOnce(t *testing.T) {
+func TestApprovalsAreFound(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, p place) {
 		s, stale := p.open(t), approval("stale", "old call")
 		stale.Task, stale.Requested, stale.Expires = "t0", start.Add(-time.Hour), start
 		update(t, s, func(tx state.Tx) { check(t, errors.Join(tx.PutApproval(approval("a", "call")), tx.PutApproval(stale))) })
-		if _, err := s.DecideApproval(t.Context(), "a", state.Used, "bob", start); err == nil {
-			t.Error("a person marked an approval as used")
+		allowed := must(s.ApprovalByID(t.Context(), "a"))
+		allowed.Status, allowed.DecidedBy = state.Allowed, "bob"
+		update(t, s, func(tx state.Tx) { check(t, tx.PutApproval(&allowed)) })
+		if got := must(p.open(t).ApprovalByID(t.Context(), "a")); !reflect.DeepEqual(got, allowed) {
+			t.Errorf("another process reads %+v", got)
 		}
-		var group sync.WaitGroup
-		var winners atomic.Int32
-		for i := range 4 {
-			other, by := p.open(t), fmt.Sprint("manager ", i)
-			group.Go(func() {
-				a, err := other.DecideApproval(t.Context(), "a", state.Allowed, by, start)
-				if err == nil && a.DecidedBy == by && reflect.DeepEqual(a, must(s.ApprovalByID(t.Context(), "a"))) {
-					winners.Add(1)
-				} else if !errors.Is(err, ErrNotPending) {
-					t.Errorf("%+v, %v", a, err)
-				}
-			})
-		}
-		group.Wait()
-		if winners.Load() != 1 {
-			t.Errorf("%d people decided", winners.Load())
-		}
-		for id, want := range map[string]error{"stale": ErrNotPending, "none": ErrNotFound} {
-			if _, err := s.DecideApproval(t.Context(), id, state.Allowed, "bob", start); !errors.Is(err, want) {
-				t.Errorf("%s: %v, want %v", id, err, want)
-			}
+		if _, err := s.ApprovalByID(t.Context(), "none"); !errors.Is(err, ErrNotFound) {
+			t.Errorf("an unknown id: %v", err)
 		}
 		for filter, want := range map[ApprovalFilter][]string{
 			{}: {"a", "stale"}, {Live: true}: {"a"}, {Status: state.Pending}: {"stale"}, {Task: "t0"}: {"stale"}, {Principal: "bob"}: nil, {Limit: 1}: {"a"},

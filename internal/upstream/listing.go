@@ -83,12 +83,7 @@ func (it *Item) schema() *derived {
 	d := it.derived
 	d.schemaOnce.Do(func() {
 		d.headers = wire.ParamHeadersOf(it.Fields.Get("inputSchema"))
-		for _, property := range it.Fields.Object("inputSchema").Object("properties") {
-			d.properties = append(d.properties, property.Name)
-			if value := property.Object().Get("default"); value != nil {
-				d.defaults = append(d.defaults, rawjson.Member{Name: property.Name, Value: value})
-			}
-		}
+		d.properties, d.defaults = wire.Properties(it.Fields.Object("inputSchema"))
 	})
 	return d
 }

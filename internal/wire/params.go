@@ -107,3 +107,14 @@ func sameInteger(header, want string) bool {
 	integer, ok := safeInteger(text)
 	return ok && integer == want && jsontext.Value(text).IsValid()
 }
+
+// Properties returns the names of the arguments in a tool's inputSchema, and the default of each that has one.
+func Properties(schema rawjson.Object) (names []string, defaults rawjson.Object) {
+	for _, property := range schema.Object("properties") {
+		names = append(names, property.Name)
+		if value := property.Object().Get("default"); value != nil {
+			defaults = append(defaults, rawjson.Member{Name: property.Name, Value: value})
+		}
+	}
+	return names, defaults
+}

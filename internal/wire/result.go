@@ -34,6 +34,12 @@ func ResultData(result rawjson.Object) jsontext.Value {
 	return nil
 }
 
+// Denied is the result of a tool call that the gate refused: text for the model, and the denial as in [WithDenial].
+func Denied(text string, denial jsontext.Value, structured bool) rawjson.Object {
+	block := rawjson.Object{{Name: "type", Value: []byte(`"text"`)}, {Name: "text", Value: rawjson.Quote(text)}}
+	return WithDenial(rawjson.Object{{Name: "content", Value: rawjson.Array(block.JSON())}, {Name: "isError", Value: []byte("true")}}, denial, structured)
+}
+
 // WithDenial puts a denial in a result's _meta and, if asked to and there is
 // room, in its structured content.
 func WithDenial(result rawjson.Object, denial jsontext.Value, structured bool) rawjson.Object {
