@@ -20,6 +20,12 @@ type Entry struct {
 // Denied reports whether the gate or the tool server refused the call.
 func (e *Entry) Denied() bool { return e.Decision == Deny || e.Outcome.Status == StatusRefused }
 
+// Continues reports whether e is the next round of a call that the server answered by asking for more input.
+func (e *Entry) Continues(last *Entry) bool {
+	return last.Outcome.Status == StatusContinued && last.Outcome.Detail == "" &&
+		last.Tool == e.Tool && bytes.Equal(last.Arguments.Canonical(), e.Arguments.Canonical())
+}
+
 // Verdict returns the layer and code that ended the call: the tool server's if it refused, or else the gate's.
 func (e *Entry) Verdict() (layer, code string) {
 	return cmp.Or(e.Outcome.Layer, e.Layer), cmp.Or(e.Outcome.Code, e.Code)

@@ -32,6 +32,9 @@ const (
 	Ask = "ask"
 )
 
+// AdminDoor is the [Record.Door] of an administrative act, which is not a call.
+const AdminDoor = "admin"
+
 // A Record is one attempt and the decision on it.
 type Record struct {
 	ID   string    `json:"id"`
