@@ -49,7 +49,7 @@ A secret is written as ${VARIABLE}, never as itself.`,
 		case (*from+*preset == "") == (len(args) == 0):
 			err = errors.New("name one thing to guard: ambit init -- COMMAND..., ambit init URL, --from FILE or --preset coding")
 		case *preset != "":
-			return initPreset(cmd, *preset, *user, *hosts)
+			return initPreset(cmd, *preset, *user, *hosts, *asJSON)
 		case len(*hosts) > 0:
 			err = errors.New("--host goes with --preset")
 		case *from != "":

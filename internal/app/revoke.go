@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os/user"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ambit-gate/ambit"
@@ -23,7 +24,8 @@ func (s *Snapshot) Revoke(ctx context.Context, by ambit.Caller, r state.Revocati
 		return err
 	}
 	r.At, r.By = time.Now(), by.Principal
-	if r.Subject == state.SubjectTask {
+	// A session's ttl can be lengthened, so its revocation is kept for good.
+	if r.Subject == state.SubjectTask && !strings.HasPrefix(r.ID, sessionPrefix) {
 		t, err := s.app.Store.Task(ctx, r.ID)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return err

@@ -21,12 +21,15 @@ import (
 // session at any time, and it must not find its budgets reset.
 const sessionYears = 100
 
+// sessionPrefix starts the id of a session's task.
+const sessionPrefix = "hook-"
+
 // SessionTask returns the one task of the caller's session, and starts it if
 // this is its first call. It has no token: each call brings the scope as it is
 // now, and a ttl counts from the first call.
 func (s *Snapshot) SessionTask(ctx context.Context, caller ambit.Caller, rules *scope.Scope) (*task.Task, error) {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", s.Config.Path, caller.Principal, caller.Session))
-	t := &task.Task{ID: fmt.Sprintf("hook-%x", digest[:12]), Principal: caller.Principal, Chain: caller.Agents()}
+	t := &task.Task{ID: fmt.Sprintf("%s%x", sessionPrefix, digest[:12]), Principal: caller.Principal, Chain: caller.Agents()}
 
 	listed, err := s.app.Store.Task(ctx, t.ID)
 	first := false
@@ -37,7 +40,7 @@ func (s *Snapshot) SessionTask(ctx context.Context, caller ambit.Caller, rules *
 		return nil, err
 	}
 	// The first block's expiry is how long state is kept, so the ttl gets a block of its own.
-	t.Blocks = []task.Block{{Scope: rules, Key: "session", Expires: t.Issued.AddDate(sessionYears, 0, 0)}}
+	t.Blocks = []task.Block{{Scope: rules, Key: task.FirstKey(t.ID), Expires: t.Issued.AddDate(sessionYears, 0, 0)}}
 	if ttl := rules.TTL(); ttl > 0 {
 		t.Blocks = append(t.Blocks, task.Block{Key: "ttl", Expires: t.Issued.Add(ttl)})
 	}

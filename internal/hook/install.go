@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,13 +19,7 @@ import (
 )
 
 // Command returns the shell text that runs the hook on a config.
-func (h *Host) Command(configPath string) (command string, err error) {
-	program := "ambit"
-	if !isSelf(program) {
-		if program, err = os.Executable(); err != nil {
-			return "", err
-		}
-	}
+func (h *Host) Command(program, configPath string) (command string, err error) {
 	if runtime.GOOS == "windows" {
 		return fmt.Sprintf(`%s hook %s -c %s`, quoteOnWindows(program), h.Name, quoteOnWindows(configPath)), nil
 	}
@@ -40,11 +34,11 @@ func (h *Host) Command(configPath string) (command string, err error) {
 }
 
 // quoteOnWindows writes a path so that Bash, PowerShell and cmd read it alike.
-func quoteOnWindows(path string) string {
-	if path = strings.ReplaceAll(path, `\`, "/"); strings.ContainsAny(path, " &()';") {
-		return `"` + path + `"`
+func quoteOnWindows(name string) string {
+	if name = strings.ReplaceAll(name, `\`, "/"); strings.ContainsAny(name, " &()';") {
+		return `"` + name + `"`
 	}
-	return path
+	return name
 }
 
 // entry is what an event's list gets. The host's timeout is well past the hook's own deadline.
@@ -63,8 +57,8 @@ func (h *Host) entry(command string) string {
 }
 
 // Install returns the text of the host's settings with the hook in them. All
-// else stays as it was written. A hook that is there already is left alone,
-// but for its command if that is not the same.
+// else stays as it was written. If an earlier run put the hook there, only its
+// paths are brought up to date.
 func (h *Host) Install(settings []byte, command string) ([]byte, error) {
 	text, marked := bytes.CutPrefix(settings, byteOrderMark)
 	if len(bytes.TrimSpace(text)) == 0 {
@@ -90,12 +84,13 @@ func (h *Host) Install(settings []byte, command string) ([]byte, error) {
 	if doc.Find("/hooks") == nil {
 		edit.add("", "hooks", "{}")
 	}
+	ours, _ := h.hookArguments(command)
 	for _, event := range h.events {
 		list := "/hooks/" + event
 		if doc.Find(list) == nil {
 			edit.add("/hooks", event, "[]")
 		}
-		if at, old := h.installed(read, event); at == "" {
+		if at, old := h.installed(read, event, func(args []string) bool { return sameButForFolders(args, ours) }); at == "" {
 			edit.add(list, "", h.entry(command))
 		} else if old != command {
 			doc.Find(list + at).Value = hujson.String(command)
@@ -107,18 +102,22 @@ func (h *Host) Install(settings []byte, command string) ([]byte, error) {
 	return text, edit.err
 }
 
-// installed returns the command that runs the hook for every tool on an event,
-// and where it is in the event's list, or "".
-func (h *Host) installed(settings rawjson.Object, event string) (at, command string) {
+// installed returns the command that runs the hook for every tool on an event, with
+// arguments that are wanted, and where it is in the event's list, or "".
+func (h *Host) installed(settings rawjson.Object, event string, wanted func(args []string) bool) (at, command string) {
+	runsHook := func(command string) bool {
+		args, ok := h.hookArguments(command)
+		return ok && wanted(args)
+	}
 	for i, group := range objectsIn(settings.Object("hooks").Get(event)) {
 		if matcher, _ := group.Text("matcher"); !slices.Contains([]string{"", "*", ".*"}, matcher) {
 			continue
 		}
-		if command, _ := group.Text("command"); h.runsHook(command) {
+		if command, _ := group.Text("command"); runsHook(command) {
 			return fmt.Sprintf("/%d/command", i), command
 		}
 		for j, handler := range objectsIn(group.Get("hooks")) {
-			if command, _ := handler.Text("command"); h.runsHook(command) {
+			if command, _ := handler.Text("command"); runsHook(command) {
 				return fmt.Sprintf("/%d/hooks/%d/command", i, j), command
 			}
 		}
@@ -126,19 +125,25 @@ func (h *Host) installed(settings rawjson.Object, event string) (at, command str
 	return "", ""
 }
 
-func (h *Host) runsHook(text string) bool {
-	return slices.ContainsFunc(shell.Analyze(text, "", nil).Commands, func(c *shell.Command) bool {
-		i := slices.Index(c.Words, "hook")
-		if i < 1 || i+1 == len(c.Words) || shell.Program(c.Words[0]) != "ambit" && !isSelf(c.Words[0]) {
-			return false
+// hookArguments returns what follows "ambit hook HOST", if shell text runs that for this host.
+func (h *Host) hookArguments(text string) (args []string, ok bool) {
+	for _, c := range shell.Analyze(text, "", nil).Commands {
+		if len(c.Words) < 3 || c.Words[1] != "hook" || shell.Program(c.Words[0]) != "ambit" && !isSelf(c.Words[0]) {
+			continue
 		}
-		named, err := FindHost(c.Words[i+1])
-		return err == nil && named.Name == h.Name
-	})
+		if named, err := FindHost(c.Words[2]); err == nil && named.Name == h.Name {
+			return c.Words[3:], true
+		}
+	}
+	return nil, false
+}
+
+func sameButForFolders(a, b []string) bool {
+	return slices.EqualFunc(a, b, func(a, b string) bool { return path.Base(a) == path.Base(b) })
 }
 
 func (h *Host) hooksEveryServer(settings rawjson.Object) bool {
-	at, _ := h.installed(settings, cursorMCP)
+	at, _ := h.installed(settings, cursorMCP, func([]string) bool { return true })
 	return at != ""
 }
 

@@ -30,18 +30,22 @@ func TestInstallKeepsWhatIsThere(t *testing.T) {
 				"hooks": [
 					{
 						"type": "command",
-						"command": "ambit hook codex",
+						"command": "ambit hook codex -c /old/a.yaml",
 						"timeout": 30
 					}
 				]
 			}`), 1)
-	got, err := mustFind(t, "codex").Install([]byte(before), "ambit hook codex")
+	got, err := mustFind(t, "codex").Install([]byte(before), "ambit hook codex -c /old/a.yaml")
 	if err != nil || string(got) != want {
 		t.Fatalf("got %v\n%s", err, got)
 	}
-	moved, err := mustFind(t, "codex").Install(got, "ambit hook codex -c 'a b'")
-	if err != nil || string(moved) != strings.Replace(want, "hook codex", "hook codex -c 'a b'", 1) {
-		t.Errorf("a changed command: got %v\n%s", err, moved)
+	moved, err := mustFind(t, "codex").Install(got, "ambit hook codex -c '/n ew/a.yaml'")
+	if err != nil || string(moved) != strings.Replace(want, "/old/a.yaml", "'/n ew/a.yaml'", 1) {
+		t.Errorf("a moved project: got %v\n%s", err, moved)
+	}
+	both, err := mustFind(t, "codex").Install(got, "ambit hook codex -c /old/b.yaml")
+	if err != nil || strings.Count(string(both), "ambit hook codex") != 2 {
+		t.Errorf("a hook on another config was not kept: got %v\n%s", err, both)
 	}
 }
 

@@ -26,19 +26,19 @@ var (
 
 // Coding is the preset for coding agents in one project.
 type Coding struct {
-	// Project and Config are absolute paths.
-	Project, Config string
-	User            string
+	// Project, Config and Program, which is Ambit itself, are absolute paths.
+	Project, Config, Program string
+	User                     string
 	// Hosts defaults to those that the project has settings for, or else Claude Code.
 	Hosts []string
 }
 
 // A File is what a preset wants a file to hold.
 type File struct {
-	Path string
-	Text []byte
+	Path string `json:"path"`
+	Text []byte `json:"-"`
 	// Kept says that it is right as it is.
-	Kept bool
+	Kept bool `json:"kept"`
 }
 
 // Files works out every file before any is written. The settings come last,
@@ -58,7 +58,7 @@ func (c Coding) Files() ([]File, error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		command, err := host.Command(c.Config)
+		command, err := host.Command(c.Program, c.Config)
 		if err != nil {
 			return nil, err
 		}
@@ -120,8 +120,11 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Write writes the file in place, so that a link to it and its mode stay as they are.
+// Write writes the file, unless it is kept. It does so in place, so that a link to it and its mode stay as they are.
 func (f File) Write() error {
+	if f.Kept {
+		return nil
+	}
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func newProject(t *testing.T) Coding {
 		write(t, filepath.Join(root, name), nil)
 	}
 	check(t, os.Symlink(filepath.Join(top, "other"), filepath.Join(root, "outlink")))
-	c := Coding{Project: root, Config: filepath.Join(root, "ambit.yaml"), User: "dana"}
+	c := Coding{Project: root, Config: filepath.Join(root, "ambit.yaml"), Program: "ambit", User: "dana"}
 	files, err := c.Files()
 	check(t, err)
 	for _, f := range files {
