@@ -46,13 +46,18 @@ func TestRelayPagesALongList(t *testing.T) {
 		names = append(names, fmt.Sprint("t", i))
 		tools = append(tools, fmt.Sprintf(`{"name":%q,"description":%q}`, names[i], strings.Repeat("d", 100<<10)))
 	}
-	long, stuck := newMock(t, mockScript{Tools: tools, Modern: true}), newMock(t, mockScript{Tools: []string{"one"}, StuckCursor: true})
-	s := relayProject(t, long.upstream("long", `tools: {"t*": `+relayRead+"}"), stuck.upstream("stuck", "prefix: s_", relayTools)).serve(relayWho...)
-	c := s.connect(clientOptions{modern: true})
+	long := newMock(t, mockScript{Tools: tools, Modern: true})
+	c := relayProject(t, long.upstream("long", relayTools)).serve(relayWho...).connect(clientOptions{modern: true})
 	second := c.request("tools/list", jsonf(`{"cursor":%s}`, c.request("tools/list", "{}").at("result", "nextCursor")))
 	wantEqual(t, "the second page", second.str("result", "cacheScope"), "private")
-	wantEqual(t, "tools", c.toolNames(), append(names, "s_one"))
-	wantContains(t, s.log(), "repeated a cursor")
+	wantEqual(t, "tools", c.toolNames(), names)
+}
+
+func TestRelayStopsAtARepeatedCursor(t *testing.T) {
+	t.Parallel()
+	s := relayProject(t, newMock(t, mockScript{StuckCursor: true}).upstream("m", relayTools)).serve(relayWho...)
+	wantEqual(t, "tools", s.connect(clientOptions{}).toolNames(), []string{"echo"})
+	eventually(t, "it is logged", func() bool { return strings.Contains(s.log(), "repeated a cursor") })
 }
 
 func TestRelayPins(t *testing.T) {

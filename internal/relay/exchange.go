@@ -106,11 +106,11 @@ func (x *exchange) prepare(ctx context.Context) *wire.Message {
 	if err := wire.CheckKeys(x.msg); err != nil {
 		return x.malformed(wire.CodeInvalidParams, err)
 	}
-	if refusal := x.settleEra(meta); refusal != nil {
+	x.msg = withoutAmbitKeys(x.msg)
+	if refusal := x.settleEra(x.msg.Meta()); refusal != nil {
 		return refusal
 	}
 	x.caller = x.Narrow(ctx, x.credential, x.header, meta, func() task.Request { return wire.Covered(x.msg) })
-	x.msg = withoutAmbitKeys(x.msg)
 	if x.session != nil {
 		x.caller.Session = x.session.label
 	}
