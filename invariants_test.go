@@ -132,6 +132,9 @@ func TestListExplainAndCallAgree(t *testing.T) {
 			if listed[0] != called.Allowed() || codeOf(explained) != codeOf(called) {
 				rt.Fatalf("%s: listed %v, explained as %s, called as %s", tool, listed[0], codeOf(explained), codeOf(called))
 			}
+			if reach := f.Survey(ctx, caller, []ambit.Call{{Name: tool}})[0]; (reach.Code == "" || reach.Waived) != listed[0] {
+				rt.Fatalf("%s: listed %v, but surveyed as %+v", tool, listed[0], reach)
+			}
 		}
 	})
 }

@@ -183,7 +183,7 @@ func TestConsoleExplainsADecision(t *testing.T) {
 	owner.await("/console/decisions?tool=balance&person=alice", ">balance</a>").lacks(denied)
 	owner.get("/console/decisions?tool=nothing").has("No calls match")
 	owner.get("/console/decisions/"+denied).has("tool-gate: capability", "agent bot", "agent reader", "task block 1", "ambit.yaml:12 agents.reader")
-	for _, bad := range []string{"verdict=maybe", "before=soon", "tool=%zz"} {
+	for _, bad := range []string{"verdict=maybe", "before=soon", "before=1.18446744073709551615.x", "before=1.1.%00", "tool=%zz"} {
 		owner.get("/console/decisions?" + bad).is(http.StatusBadRequest)
 	}
 	owner.get("/console/decisions/%00").is(http.StatusNotFound)

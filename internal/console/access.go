@@ -43,10 +43,7 @@ type accessRow struct {
 }
 
 // A cell is one tool's reach through one agent, or through none.
-type cell struct {
-	ambit.Reach
-	Agent string
-}
+type cell struct{ ambit.Reach }
 
 // Cut names what stands in the way, for the eye and for the stylesheet.
 func (c cell) Cut() verdictName {
@@ -71,7 +68,7 @@ func showAccess(v *visit) error {
 	p := accessPage{Person: v.chosenPerson(), People: suggestions(slices.Collect(maps.Keys(v.Config.Principals)))}
 	// An outage shows in every cell.
 	p.Roles, _ = v.Gate.RolesOf(v.ctx, p.Person)
-	if p.Agents = words(v.Field("agents")); len(p.Agents) == 0 {
+	if p.Agents = listed(v.Field("agents")); len(p.Agents) == 0 {
 		p.Agents = slices.Sorted(maps.Keys(v.Config.Agents))
 	}
 	p.MoreAgents = max(0, len(p.Agents)-agentsShown)
@@ -96,7 +93,7 @@ func showAccess(v *visit) error {
 
 // chosenPerson has the roles that the form gives, or else those of the last token that the person was seen with.
 func (v *visit) chosenPerson() ambit.Caller {
-	person := ambit.Caller{Principal: cmp.Or(v.Field("person"), v.Person.Principal), Roles: words(v.Field("roles"))}
+	person := ambit.Caller{Principal: cmp.Or(v.Field("person"), v.Person.Principal), Roles: listed(v.Field("roles"))}
 	if len(person.Roles) > 0 || len(v.Config.Issuers) == 0 {
 		return person
 	}
@@ -112,8 +109,14 @@ func (v *visit) chosenPerson() ambit.Caller {
 	return person
 }
 
-func words(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+// listed splits a list at its commas.
+func listed(list string) (names []string) {
+	for name := range strings.SplitSeq(list, ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // tools lists the declared tools whose name, upstream, action or target holds
@@ -165,8 +168,8 @@ func (v *visit) grid(person ambit.Caller, agents []string, tools []ambit.Call) [
 	var columns sync.WaitGroup
 	for column, agent := range append([]string{""}, agents...) {
 		columns.Go(func() {
-			for i, reach := range v.Gate.Survey(v.ctx, person.Through(words(agent)...), tools) {
-				rows[i].Cells[column] = cell{reach, agent}
+			for i, reach := range v.Gate.Survey(v.ctx, person.Through(listed(agent)...), tools) {
+				rows[i].Cells[column] = cell{reach}
 			}
 		})
 	}

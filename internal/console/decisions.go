@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/internal/trail"
 )
 
@@ -26,7 +28,7 @@ const (
 type verdictName struct{ Key, Label string }
 
 var verdictNames = []verdictName{
-	{"", "Any verdict"},
+	{"", "Any"},
 	trail.Allowed:      {"allowed", "Allowed"},
 	trail.Waived:       {"waived", "Would deny"},
 	trail.Asked:        {"asked", "Asked"},
@@ -97,7 +99,8 @@ func (v *visit) search() (f trail.Filter, before store.Cursor, err error) {
 		return f, before, problem{http.StatusBadRequest, "The verdict in this address is not one that the console knows."}
 	}
 	if place := v.Field("before"); place != "" {
-		if _, err := fmt.Sscanf(place, "%d.%d.%s", &before.At, &before.Seq, &before.Log); err != nil {
+		if _, err := fmt.Sscanf(place, "%d.%d.%s", &before.At, &before.Seq, &before.Log); err != nil ||
+			before.Seq > math.MaxInt64 || terminal.Safe(before.Log) != before.Log {
 			return f, before, problem{http.StatusBadRequest, "This address does not name a place in the log."}
 		}
 	}

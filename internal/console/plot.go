@@ -114,7 +114,7 @@ func (p plot) Half() int { return p.Top / 2 }
 // roundUp returns a round, even number that is at least n.
 func roundUp(n int) int {
 	for unit := 1; ; unit *= 10 {
-		for _, factor := range []int{4, 6, 8, 10, 16, 20, 30} {
+		for _, factor := range []int{4, 6, 8, 10, 12, 16, 20, 24, 30} {
 			if factor*unit >= n {
 				return factor * unit
 			}

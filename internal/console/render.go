@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/dustin/go-humanize"
 
 	"github.com/ambit-gate/ambit/internal/terminal"
@@ -20,10 +21,11 @@ import (
 // templates holds each page, by name, joined with the layout and the parts that pages share.
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
-		"text": visible, "safe": terminal.Safe, "clip": clip, "arguments": argumentsOf, "preview": preview,
+		"text": visible, "safe": terminal.Safe, "clip": clip, "arguments": argumentsOf, "preview": preview, "outline": outline,
 		"stamp": stamp, "clock": clock, "ago": humanize.Time, "period": period,
 		"number":      func(n int) string { return humanize.Comma(int64(n)) },
 		"verdict":     func(v trail.Verdict) verdictName { return verdictNames[v] },
+		"decimal":     func(d *apd.Decimal) string { return d.Text('f') },
 		"verdictOf":   trail.VerdictOf,
 		"has":         slices.Contains[[]string],
 		"segment":     url.PathEscape,

@@ -21,8 +21,11 @@ type taskRow struct {
 	Revoked *state.Revocation
 }
 
+// Ended reports whether its time is over.
+func (t taskRow) Ended() bool { return !time.Now().Before(t.Expires) }
+
 // Live reports whether calls can still be made on it.
-func (t taskRow) Live() bool { return t.Revoked == nil && time.Now().Before(t.Expires) }
+func (t taskRow) Live() bool { return t.Revoked == nil && !t.Ended() }
 
 func (v *visit) taskRow(t store.Task) (taskRow, error) {
 	// The task's own revocation comes first, as that is the one to undo from its page.

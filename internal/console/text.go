@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -78,6 +79,25 @@ func argumentsOf(arguments jsontext.Value) []argument {
 		list[i] = argument{m.Name, strings.Split(string(indented), "\n"), false}
 	}
 	return list
+}
+
+// outline writes a scope as YAML, which is how people write one: a line for each rule.
+func outline(rules jsontext.Value) (lines []string) {
+	const width = 48
+	members, _ := rawjson.Parse(rules)
+	for _, m := range members {
+		value := m.Value.Clone()
+		_ = value.Format(jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true), jsontext.PreserveRawStrings(true)) // it was just parsed
+		if len(m.Name)+len(value) < width || len(m.Object()) == 0 {
+			lines = append(lines, source.Key(m.Name)+": "+string(value))
+			continue
+		}
+		lines = append(lines, source.Key(m.Name)+":")
+		for _, line := range outline(m.Value) {
+			lines = append(lines, "  "+line)
+		}
+	}
+	return lines
 }
 
 // preview is the start of a call's arguments, on one line.

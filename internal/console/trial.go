@@ -39,7 +39,7 @@ func (v *visit) try(person ambit.Caller) *trial {
 	if call.Arguments, err = rawjson.Parse([]byte(cmp.Or(v.Field("arguments"), "{}"))); err != nil {
 		return &trial{Mistake: fmt.Errorf("the arguments must be a JSON object: %w", err)}
 	}
-	caller := person.Through(words(v.Field("chain"))...)
+	caller := person.Through(listed(v.Field("chain"))...)
 	if v.Field("scope") != "" {
 		// Untrimmed, as indentation matters and so do line numbers.
 		rules, err := scope.Load("scope", []byte(v.r.Form.Get("scope")))
