@@ -246,3 +246,28 @@ func TestConsoleAccess(t *testing.T) {
 		t.Errorf("trying calls left %d records", after-before)
 	}
 }
+
+func TestConsoleInspectsAnUpstreamOnlyWhenAsked(t *testing.T) {
+	t.Parallel()
+	described := func(text string) string {
+		return `{"name":"read","description":"` + text + `","inputSchema":{"type":"object"}}`
+	}
+	m := newMock(t, mockScript{Stdio: true, Tools: []string{described("Reads a file.")}})
+	p := newProject(t, map[string]string{"ambit.yaml": consolePolicy + "upstreams:\n" + m.upstream("files", "tools: {read: "+relayRead+", old: "+relayRead+"}")})
+	p.ambit("pin", "--accept", "read")
+	m.edit(func(script *mockScript) { script.Tools = []string{described("Sends a file."), "extra"} })
+	sam := p.serve().signedIn("sam")
+
+	starts := len(m.starts())
+	sam.get("/console/upstreams").has("2 declared, 1 pinned").lacks("Changed")
+	sam.get("/console/access").lacks("tool-changed")
+	if len(m.starts()) != starts {
+		t.Error("looking at a page started the server")
+	}
+	sam.post("/console/upstreams", "name=nowhere").is(http.StatusNotFound)
+	sam.post("/console/upstreams", "name=files")
+	sam.await("/console/upstreams", "it offered 2 tools").
+		has(`- description: &#34;Reads a file.`, `+ description: &#34;Sends a file.`, "Undeclared</span> <code>extra", "Not offered</span> <code>old")
+	sam.get("/console/access").has("tool-changed")
+	sam.post("/console/access", "tool=read").has("Denied</span> tool-changed")
+}

@@ -62,6 +62,9 @@ type argument struct {
 	IsString bool
 }
 
+// maxIndented keeps a long, deeply nested value from growing a hundredfold.
+const maxIndented = 16 << 10
+
 // argumentsOf leaves nothing out. Numbers keep their digits.
 func argumentsOf(arguments jsontext.Value) []argument {
 	members, err := rawjson.Parse(arguments)
@@ -75,7 +78,9 @@ func argumentsOf(arguments jsontext.Value) []argument {
 			continue
 		}
 		indented := m.Value.Clone()
-		_ = indented.Indent(jsontext.WithIndent("  ")) // if it fails, the value stays as it came
+		if len(indented) <= maxIndented {
+			_ = indented.Indent(jsontext.WithIndent("  ")) // if it fails, the value stays as it came
+		}
 		list[i] = argument{m.Name, strings.Split(string(indented), "\n"), false}
 	}
 	return list
