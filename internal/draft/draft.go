@@ -79,15 +79,17 @@ func (s Server) Entry(kind policy.Kind, entry *inspect.Entry) Line {
 		line.Declaration = policy.Declaration{Action: "view", Target: s.target, Risk: "low"}
 		return line
 	}
-	if d, ok := s.known.declaration(entry); ok {
-		line.Declaration = d
-		return line
+	if shipped, ok := s.known.line(entry); ok {
+		return shipped
 	}
 	// Of several forms, the most dangerous counts.
 	for _, form := range entry.Forms {
 		if action, risk, why := fromHints(form); riskRank(risk) > riskRank(line.Risk) {
 			line.Declaration, line.Why = policy.Declaration{Action: action, Target: s.target, Risk: risk}, why
 		}
+	}
+	if s.known != nil {
+		line.Why = cmp.Or(line.Why, "drafted from its annotations")
 	}
 	return line
 }

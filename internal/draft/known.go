@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
 	"slices"
@@ -25,6 +26,7 @@ type known struct {
 	// Groups give the same declaration to several tools. An empty target is the server's.
 	Groups []struct {
 		policy.Declaration
+		Why   string   `json:"why"`
 		Tools []string `json:"tools"`
 	} `json:"groups"`
 }
@@ -55,21 +57,19 @@ func recognize(offer *inspect.Offer) *known {
 	return nil
 }
 
-// declaration returns the shipped one, unless that is a read and this version of the tool says that it writes.
-func (k *known) declaration(tool *inspect.Entry) (policy.Declaration, bool) {
+// line returns the shipped declaration, unless that is a read and this version of the tool says that it writes.
+func (k *known) line(tool *inspect.Entry) (Line, bool) {
 	if k == nil {
-		return policy.Declaration{}, false
+		return Line{}, false
 	}
 	writes := slices.ContainsFunc(tool.Forms, func(form *upstream.Item) bool {
 		return string(form.Fields.Object("annotations").Get("readOnlyHint")) == "false"
 	})
 	for _, group := range k.Groups {
 		if d := group.Declaration; slices.Contains(group.Tools, tool.Name) {
-			if d.Target == "" {
-				d.Target = k.Target
-			}
-			return d, !writes || d.Action != "view" && d.Action != "list"
+			d.Target = cmp.Or(d.Target, k.Target)
+			return Line{Key: tool.Name, Declaration: d, Pin: tool.Pin(), Why: group.Why}, !writes || d.Action != "view" && d.Action != "list"
 		}
 	}
-	return policy.Declaration{}, false
+	return Line{}, false
 }

@@ -35,24 +35,34 @@ func Ask(ctx context.Context, c upstream.Config, o Options) (*Offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	offers, errs := make([]*Offer, len(wire.Versions)), make([]error, len(wire.Versions))
-	var asking sync.WaitGroup
-	for i, version := range wire.Versions {
-		asking.Go(func() { offers[i], errs[i] = askAs(ctx, c, o, version, nil) })
-	}
-	asking.Wait()
-	for i, version := range wire.Versions {
-		if errs[i] != nil {
-			// A server that holds a port or a lock runs only once at a time.
-			offers[i], errs[i] = askAs(ctx, c, o, version, nil)
-		}
-		if errs[i] != nil {
-			offer.Missed = append(offer.Missed, fmt.Errorf("to a client of revision %s: %w", version, errs[i]))
-		} else {
-			offer.merge(offers[i])
-		}
+	// Each revision costs a start, so those between the ends are tried only on a server that tells revisions apart.
+	oldest := len(wire.Versions) - 1
+	offer.askEach(ctx, c, o, wire.Versions[0], wire.Versions[oldest])
+	if offer.varies() {
+		offer.askEach(ctx, c, o, wire.Versions[1:oldest]...)
 	}
 	return offer, context.Cause(ctx)
+}
+
+// askEach adds what a client of each revision, with no capabilities, is offered.
+func (o *Offer) askEach(ctx context.Context, c upstream.Config, options Options, versions ...string) {
+	offers, errs := make([]*Offer, len(versions)), make([]error, len(versions))
+	var asking sync.WaitGroup
+	for i, version := range versions {
+		asking.Go(func() { offers[i], errs[i] = askAs(ctx, c, options, version, nil) })
+	}
+	asking.Wait()
+	for i, version := range versions {
+		if errs[i] != nil && ctx.Err() == nil {
+			// A server that holds a port or a lock runs only once at a time.
+			offers[i], errs[i] = askAs(ctx, c, options, version, nil)
+		}
+		if errs[i] != nil {
+			o.Missed = append(o.Missed, fmt.Errorf("to a client of revision %s: %w", version, errs[i]))
+		} else {
+			o.merge(offers[i])
+		}
+	}
 }
 
 // An Answer is what [Ask] returned for one server.

@@ -84,6 +84,10 @@ func (o *Offer) lists() []list {
 	}
 }
 
+func (o *Offer) varies() bool {
+	return len(o.Missed) > 0 || slices.ContainsFunc(slices.Concat(o.Tools.All, o.Prompts.All), func(e *Entry) bool { return len(e.Forms) > 1 })
+}
+
 func (o *Offer) merge(other *Offer) {
 	ours := o.lists()
 	for i, theirs := range other.lists() {

@@ -26,6 +26,8 @@ func clientOf(path string, file rawjson.Object) Client {
 		return VSCode
 	case strings.Contains(strings.ToLower(filepath.Base(path)), "desktop"):
 		return ClaudeDesktop
+	case filepath.Base(path) == ".mcp.json" || filepath.Base(path) == ".claude.json":
+		return ClaudeCode
 	case filepath.Base(filepath.Dir(path)) == ".cursor" || strings.Contains(text, "${env:") || strings.Contains(text, `"envFile"`):
 		return Cursor
 	}

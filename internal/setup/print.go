@@ -80,7 +80,7 @@ func (r *Report) printAdded(p printer, added *Added) (hidden []Item) {
 		heading += ", with the prefix " + added.Prefix
 	}
 	if added.Known != "" {
-		heading += ", recognized as " + added.Known
+		heading += ", with Ambit's own declarations for " + added.Known
 	}
 	p.say("")
 	p.say("%s", heading)
@@ -145,7 +145,7 @@ func (r *Report) printEntry(p printer) {
 func (v *Variable) advice() string {
 	switch {
 	case v.CopyFrom != "":
-		return "copy the secret from " + v.CopyFrom
+		return "copy it from " + v.CopyFrom
 	case v.input != "":
 		return "the client asks for it; keep the file's inputs"
 	case v.envFile != "":

@@ -2,12 +2,7 @@ package setup
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"net/netip"
-	"net/url"
-	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +42,7 @@ func (s *Server) withoutSecrets(name string, vs variables) *Server {
 	}
 	before := ""
 	for i, word := range s.Command {
-		v := variable(name+"_"+secretLabel(before, word), "argument "+strconv.Itoa(i))
+		v := variable(name+"_"+strings.TrimLeft(secretLabel(before, word), "-"), "argument "+strconv.Itoa(i))
 		written.Command = append(written.Command, vs.write(word, func(word string) string { return maskWord(before, word) }, v, name))
 		before = word
 	}
@@ -113,61 +108,25 @@ func (s *Server) address(configDir string) (lines []string) {
 	return lines
 }
 
-// filler is what the names of programs, packages and hosts hold that tells no server from another.
-const filler = " mcp server servers index main app cli src dist build bin lib cmd out run stdio api www node modules py js mjs cjs ts exe jar" +
-	" npx bunx pnpm dlx yarn npm exec uvx uv pipx python python3 deno bun go java dotnet docker podman sh bash env c "
-
-// label makes a name from the server's address, leaving out whatever may be secret.
-func (s *Server) label() string {
-	var candidates []string
-	if u, err := url.Parse(s.URL); err == nil && u.Host != "" {
-		if _, err := netip.ParseAddr(u.Hostname()); err != nil {
-			labels := strings.Split(u.Hostname(), ".")
-			candidates = labels[:max(1, len(labels)-1)]
-		}
-	}
-	before := ""
-	for _, word := range s.Command {
-		if !strings.HasPrefix(word, "-") && before != "-e" && before != "-v" && maskWord(before, word) == word && !strings.ContainsAny(word, " =${") {
-			word = filepath.ToSlash(word)
-			base, _, _ := strings.Cut(strings.TrimPrefix(path.Base(word), "@"), "@")
-			base, _, _ = strings.Cut(base, ":")
-			candidates = append(candidates, base, path.Base(path.Dir(word)), path.Base(path.Dir(path.Dir(word))))
-			if !strings.ContainsAny(base, ".-_") && strings.Contains(filler, " "+base+" ") && base != "mcp" {
-				candidates = candidates[:len(candidates)-3] // A launcher's folder says nothing either.
-			}
-		}
-		before = word
-	}
-	for _, candidate := range candidates {
-		words := strings.FieldsFunc(slug(candidate), func(r rune) bool { return r == '-' || r == '_' })
-		if words = slices.DeleteFunc(words, func(word string) bool { return strings.Contains(filler, " "+strings.ToLower(word)+" ") }); len(words) > 0 {
-			return strings.ToLower(strings.Join(words, "-"))
-		}
-	}
-	return "server"
-}
-
-// slug keeps ASCII letters, digits, _ and -, with one - for each run of anything else.
-func slug(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
-		return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-	}), "-")
-}
-
-// unique returns base, or base with the lowest number after it that is not taken.
-func unique(base string, taken func(string) bool) string {
-	name := base
-	for n := 2; taken(name); n++ {
-		name = fmt.Sprint(base, n)
-	}
-	return name
-}
-
 // sameAddress compares two written servers, whatever their variables are called.
 func sameAddress(a, b *Server) bool {
 	key := func(s *Server) string {
 		return reference().ReplaceAllString(cmp.Or(s.URL, strings.Join(s.Command, "\x00")+"\x00"+s.Dir), "$$")
 	}
 	return key(a) == key(b)
+}
+
+// texts returns each of the server's values, by its place.
+func (s *Server) texts() map[string]string {
+	texts := map[string]string{"url": s.URL}
+	for i, word := range s.Command {
+		texts[strconv.Itoa(i)] = word
+	}
+	for key, value := range s.Env {
+		texts["env "+key] = value
+	}
+	for key, value := range s.Headers {
+		texts["header "+key] = value
+	}
+	return texts
 }

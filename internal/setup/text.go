@@ -128,16 +128,26 @@ func (r *run) writtenServers() (servers []*Server) {
 	}
 	var written struct {
 		Upstreams map[string]struct {
-			Command []any  `json:"command"`
-			URL     string `json:"url"`
+			Command []any          `json:"command"`
+			URL     string         `json:"url"`
+			Env     map[string]any `json:"env"`
+			Headers map[string]any `json:"headers"`
 		} `json:"upstreams"`
 	}
 	if file, err := source.Read(r.Config, r.old); err == nil {
 		_ = json.Unmarshal(file.JSON, &written) // It has loaded, so it has this shape.
 	}
+	asText := func(values map[string]any) map[string]string {
+		texts := map[string]string{}
+		for key, value := range values {
+			texts[key] = fmt.Sprint(value)
+		}
+		return texts
+	}
 	for _, u := range r.before.Upstreams {
-		s := &Server{Name: u.Name, Dir: u.Dir, URL: written.Upstreams[u.Name].URL}
-		for _, word := range written.Upstreams[u.Name].Command {
+		entry := written.Upstreams[u.Name]
+		s := &Server{Name: u.Name, Dir: u.Dir, URL: entry.URL, Env: asText(entry.Env), Headers: asText(entry.Headers)}
+		for _, word := range entry.Command {
 			s.Command = append(s.Command, fmt.Sprint(word))
 		}
 		servers = append(servers, s)

@@ -51,6 +51,9 @@ func (vs variables) write(text string, maskOf func(string) string, v Variable, s
 	if judged != text || strings.Count(masked, mark) > 1 || strings.HasSuffix(before, "$") || strings.Contains(before+after, "${") {
 		before, after = "", ""
 	}
+	if before+after != "" && v.CopyFrom != commandLine {
+		v.CopyFrom += ", only the part that the config leaves out"
+	}
 	v.value = variables{}.translate(text[len(before) : len(text)-len(after)])
 	return before + "${" + vs.carry(v, server) + "}" + after
 }
@@ -107,6 +110,23 @@ func (vs variables) carry(v Variable, server string) string {
 			vs[v.Name] = &v
 			return v.Name
 		}
+	}
+}
+
+// adopt notes where the variables of a server that is in the config come from, by writing it again.
+func (vs variables) adopt(inConfig, given *Server) {
+	fresh := variables{}
+	again := given.withoutSecrets(inConfig.Name, fresh).texts()
+	for place, text := range inConfig.texts() {
+		ours, theirs := reference().FindStringSubmatch(text), reference().FindStringSubmatch(again[place])
+		if ours == nil || theirs == nil || vs[ours[1]] == nil || fresh[theirs[1]] == nil {
+			continue
+		}
+		v := fresh[theirs[1]]
+		if v.Name != ours[1] {
+			v.envFile = ""
+		}
+		vs[ours[1]] = &Variable{Name: ours[1], CopyFrom: v.CopyFrom, value: v.value, input: v.input, envFile: v.envFile}
 	}
 }
 
