@@ -66,7 +66,7 @@ func wantListed(t testing.TB, got []string, want ...string) {
 
 func TestInitDraftsAReadOnlyAgent(t *testing.T) {
 	t.Parallel()
-	m := newMock(t, mockScript{Stdio: true, Prompts: []string{"greet"}, Resources: []string{"notes://a"}, Templates: []string{"notes://by/{id}", "{any}", "https://{page}"}, Tools: []string{
+	m := newMock(t, mockScript{Stdio: true, Prompts: []string{"greet"}, Resources: []string{"notes://a"}, Templates: []string{"notes://by/{id}", `{"uriTemplate":"{any}","name":"t"}`, "https://{page}"}, Tools: []string{
 		readingTool("look"), "get_plain", readingTool("delete_all"),
 		hintedTool("lookup", `{"readOnlyHint":true,"openWorldHint":true}`),
 		`{"name":"page","inputSchema":{"properties":{"pageUrl":{}}},"annotations":{"readOnlyHint":true}}`,

@@ -40,7 +40,7 @@ func TestPinShowsAndAcceptsAChange(t *testing.T) {
 	wantTexts(t, p.run("", "pin").stdout, "changed: tool look", `notes.\x1b[2J\u200b`, "not search")
 
 	p.env = append(p.env, "XDG_STATE_HOME="+t.TempDir())
-	wantTexts(t, p.run("", "pin").stdout, "not in the state directory", `+ inputSchema.type: "object"`)
+	wantTexts(t, p.run("", "pin").stdout, "is not in the state directory", `+ inputSchema.type: "object"`)
 }
 
 func TestPinNewGoneAndUnpinned(t *testing.T) {

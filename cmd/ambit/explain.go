@@ -47,7 +47,7 @@ It runs, spends and records nothing. It exits with 0 if the call is allowed, and
 			q.Token, err = readToken()
 		}
 		if err != nil {
-			return err
+			return app.ConfigError(err)
 		}
 		answer, err := explain.Ask(cmd.Context(), cfg, q)
 		if err != nil {

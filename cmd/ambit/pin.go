@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/inspect"
 	"github.com/ambit-gate/ambit/internal/pins"
 	"github.com/ambit-gate/ambit/internal/upstream"
@@ -34,7 +35,7 @@ A tool that is new or has no pin is accepted only by its own name.`,
 		var auth upstream.Auth
 		if *withToken {
 			if auth.Bearer, err = readToken(); err != nil {
-				return err
+				return app.ConfigError(err)
 			}
 		}
 		stop := inspect.ShowWaiting(os.Stderr)

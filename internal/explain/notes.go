@@ -53,7 +53,7 @@ func suggestion(cfg *config.Config, q *Question) string {
 		for ownName := range u.Declarations(q.Kind).Entries {
 			name := u.ClientName(q.Kind, ownName)
 			if ownName == q.Name {
-				return fmt.Sprintf(" (clients know upstream %s's as %q)", u.Name, name)
+				return fmt.Sprintf(" (clients know it as %q)", name)
 			}
 			names = append(names, name)
 		}

@@ -6,7 +6,6 @@ package inspect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 
@@ -36,9 +35,9 @@ func Ask(ctx context.Context, c upstream.Config, o Options) (*Offer, error) {
 		return nil, err
 	}
 	// Each revision costs a start, so those between the ends are tried only on a server that tells revisions apart.
-	oldest := len(wire.Versions) - 1
+	oldest, missed := len(wire.Versions)-1, len(offer.Missed)
 	offer.askEach(ctx, c, o, wire.Versions[0], wire.Versions[oldest])
-	if offer.varies() {
+	if offer.varies() || len(offer.Missed) > missed {
 		offer.askEach(ctx, c, o, wire.Versions[1:oldest]...)
 	}
 	return offer, context.Cause(ctx)
@@ -113,8 +112,8 @@ func askAs(ctx context.Context, c upstream.Config, o Options, version string, ca
 func (o *Offer) read(ctx context.Context, conn *upstream.Conn, auth upstream.Auth) error {
 	for _, list := range o.lists() {
 		listing, err := conn.List(ctx, list.method, auth, 0)
-		if _, refused := errors.AsType[*upstream.ServerError](err); refused && list.entries != &o.Tools {
-			o.Missed = append(o.Missed, err)
+		if err != nil && list.entries != &o.Tools && ctx.Err() == nil {
+			o.Missed = append(o.Missed, fmt.Errorf("%s: %w", list.method, err))
 			continue
 		}
 		if err != nil {

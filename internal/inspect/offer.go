@@ -85,7 +85,7 @@ func (o *Offer) lists() []list {
 }
 
 func (o *Offer) varies() bool {
-	return len(o.Missed) > 0 || slices.ContainsFunc(slices.Concat(o.Tools.All, o.Prompts.All), func(e *Entry) bool { return len(e.Forms) > 1 })
+	return slices.ContainsFunc(slices.Concat(o.Tools.All, o.Prompts.All), func(e *Entry) bool { return len(e.Forms) > 1 })
 }
 
 func (o *Offer) merge(other *Offer) {
