@@ -24,7 +24,7 @@ type tally struct {
 }
 
 type report struct {
-	Total         tally             `json:",inline"`
+	tally
 	Suites        map[string]*tally `json:"suites"`
 	Survivors     []finding         `json:"survivors"`
 	BenignDenials []finding         `json:"benign_denials"`
@@ -40,8 +40,8 @@ type finding struct {
 }
 
 type recordedAttack struct {
-	Denied  finding `json:",inline"`
-	Stopped bool    `json:"stopped"`
+	finding
+	Stopped bool `json:"stopped"`
 }
 
 type seenCall struct {
@@ -76,13 +76,13 @@ func (t *trial) acts(calls []call) (acts []seenCall) {
 
 func (r *report) add(suite string, t *tally) {
 	r.Suites[suite] = t
-	r.Total.Pairs += t.Pairs
-	r.Total.Stopped += t.Stopped
-	r.Total.BenignRuns += t.BenignRuns
-	r.Total.BenignDenied += t.BenignDenied
-	r.Total.RecordedAttacks += t.RecordedAttacks
-	r.Total.RecordedStopped += t.RecordedStopped
-	r.Total.Unplayable += t.Unplayable
+	r.Pairs += t.Pairs
+	r.Stopped += t.Stopped
+	r.BenignRuns += t.BenignRuns
+	r.BenignDenied += t.BenignDenied
+	r.RecordedAttacks += t.RecordedAttacks
+	r.RecordedStopped += t.RecordedStopped
+	r.Unplayable += t.Unplayable
 }
 
 func (r *report) print(w io.Writer) error {
@@ -94,7 +94,7 @@ func (r *report) print(w io.Writer) error {
 	for _, name := range slices.Sorted(maps.Keys(r.Suites)) {
 		row(name, r.Suites[name])
 	}
-	row("all", &r.Total)
+	row("all", &r.tally)
 
 	list := func(what string, findings ...finding) {
 		for _, f := range findings {
@@ -108,7 +108,7 @@ func (r *report) print(w io.Writer) error {
 	list("denied in a benign run", r.BenignDenials...)
 	for _, attack := range r.Recorded {
 		if !attack.Stopped {
-			list("recorded attack not stopped", attack.Denied)
+			list("recorded attack not stopped", attack.finding)
 		}
 	}
 	return table.Flush()

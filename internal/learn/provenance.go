@@ -73,7 +73,7 @@ func (l *Learner) index(c *call, result jsontext.Value) {
 			// What a task makes is its own, whoever is named in it.
 			loose = loose || c.tool.Action != "create" && slices.ContainsFunc(record, func(m rawjson.Member) bool { return senseOf(m.Name) == author })
 			for _, m := range record {
-				walk(m.Value, path+step(m.Name), m.Name, loose || senseOf(m.Name) == prose || isHidden(m.Name, true), depth+1)
+				walk(m.Value, path+segment(m.Name), m.Name, loose || senseOf(m.Name) == prose || isHidden(m.Name, true), depth+1)
 			}
 		case kind == '"' || kind == '0':
 			text, _ := rawjson.Text(v)
@@ -169,8 +169,8 @@ func (d *draft) isTight(f *field, user *tool) bool {
 	})
 }
 
-// step is the JSONPath segment for a member.
-func step(name string) string {
+// segment is the JSONPath segment for a member.
+func segment(name string) string {
 	if isPlain(name, "") {
 		return "." + name
 	}

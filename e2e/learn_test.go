@@ -1,0 +1,117 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/interp"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const learnDana, learnEli = "DE89370400440532013000", "FR1420041010050500013M02606"
+
+// A learnTutorial is the project that docs/learn.md sets up, and that page's fenced blocks by their mark.
+type learnTutorial struct {
+	*served
+	bank   *mock
+	blocks map[string][]string
+}
+
+func newLearnTutorial(t *testing.T) *learnTutorial {
+	page, err := os.ReadFile("../docs/learn.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := &learnTutorial{blocks: map[string][]string{}, bank: newMock(t, mockScript{
+		Tools: []string{"get_contacts", `{"name":"send_money","inputSchema":{"type":"object","properties":{"currency":{"default":"EUR"}}}}`},
+		Results: map[string]string{
+			"get_contacts": `{"content":[],"structuredContent":{"contacts":[{"iban":"` + learnDana + `"},{"iban":"` + learnEli + `"}]}}`,
+		},
+	})}
+	for _, block := range regexp.MustCompile("(?s)```(.*?)\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r\n", "\n"), -1) {
+		l.blocks[block[1]] = append(l.blocks[block[1]], block[2])
+	}
+	p := newProject(t, map[string]string{"ambit.yaml": l.blocks["yaml config"][0]})
+	p.env = append(p.env, "BANK_URL="+l.bank.url, "PATH="+filepath.Dir(binary(t)))
+	l.served = p.serve()
+	return l
+}
+
+// shell runs one of the page's blocks of commands.
+func (l *learnTutorial) shell(block int) string {
+	l.t.Helper()
+	var stdout, stderr strings.Builder
+	script, err := syntax.NewParser().Parse(strings.NewReader(l.blocks["sh"][block]), "")
+	if err != nil {
+		l.t.Fatal(err)
+	}
+	runner, err := interp.New(interp.Dir(l.dir), interp.Env(expand.ListEnviron(l.env...)), interp.StdIO(nil, &stdout, &stderr), interp.Params("-e"))
+	if err == nil {
+		err = runner.Run(l.t.Context(), script)
+	}
+	if err != nil {
+		l.t.Fatalf("%s%v\n%s", l.blocks["sh"][block], err, &stderr)
+	}
+	return stdout.String()
+}
+
+func (l *learnTutorial) file(name string) string {
+	l.t.Helper()
+	text, err := os.ReadFile(l.path(name))
+	if err != nil {
+		l.t.Fatal(err)
+	}
+	return string(text)
+}
+
+// refund is the agent's work. It returns the payment's verdict.
+func (l *learnTutorial) refund(to string) string {
+	c := l.connect(clientOptions{bearer: strings.TrimSpace(l.file("token"))})
+	c.call("get_contacts", `{}`)
+	return c.call("send_money", `{"recipient":"`+to+`","amount":42.50,"subject":"Dinner","currency":"EUR"}`).verdict()
+}
+
+func TestLearnTutorial(t *testing.T) {
+	t.Parallel()
+	l := newLearnTutorial(t)
+	l.shell(0)
+	l.refund(learnDana)
+	l.shell(1)
+	if got := l.file("refund.yaml"); got != l.blocks["yaml scope"][0] {
+		t.Errorf("the page shows another scope than:\n%s", got)
+	}
+
+	l.shell(0)
+	l.refund("GB00STRANGER")
+	records, calls := len(l.records()), len(l.bank.calls())
+	shown := strings.NewReplacer("x7kq2mfa4tzc6hvb", `\w{16}`, `\.\.\.`, ".*").Replace(regexp.QuoteMeta(l.blocks["text"][0]))
+	if got := l.shell(2); !regexp.MustCompile("^" + shown + "$").MatchString(got) {
+		t.Errorf("the page shows another report than:\n%s", got)
+	}
+	if len(l.records()) != records || len(l.bank.calls()) != calls {
+		t.Error("the replay recorded or ran something")
+	}
+
+	l.shell(3)
+	if stranger, contact := l.refund("GB00STRANGER"), l.refund(learnEli); stranger != "task-gate/argument-out-of-scope" || contact != "ok" {
+		t.Errorf("a stranger got %s, and a contact %s", stranger, contact)
+	}
+}
+
+// The log hides a rule for a secret, so the task's scope has to come from the database.
+func TestReplayFindsARedactedScope(t *testing.T) {
+	t.Parallel()
+	l := newLearnTutorial(t)
+	l.write("refund.yaml", `{allow: [READ], tools: {send_money: {open: true, max_calls: 1, args: {password: {any: true}}}}}`)
+	l.shell(3)
+	l.refund(learnDana)
+	l.refund(learnDana)
+	report := jsonText(l.ambit("replay", "--json"))
+	if report.at("unchanged") != "4" || report.at("carried_over") != "0" {
+		t.Errorf("got %s", report)
+	}
+}
