@@ -2,14 +2,11 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/interp"
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/ambit-gate/ambit/internal/shell"
 )
 
 const learnDana, learnEli = "DE89370400440532013000", "FR1420041010050500013M02606"
@@ -36,27 +33,28 @@ func newLearnTutorial(t *testing.T) *learnTutorial {
 		l.blocks[block[1]] = append(l.blocks[block[1]], block[2])
 	}
 	p := newProject(t, map[string]string{"ambit.yaml": l.blocks["yaml config"][0]})
-	p.env = append(p.env, "BANK_URL="+l.bank.url, "PATH="+filepath.Dir(binary(t)))
+	p.env = append(p.env, "BANK_URL="+l.bank.url)
 	l.served = p.serve()
 	return l
 }
 
-// shell runs one of the page's blocks of commands.
-func (l *learnTutorial) shell(block int) string {
+// shell runs one of the page's blocks of commands, and returns what the last printed.
+func (l *learnTutorial) shell(block int) (out string) {
 	l.t.Helper()
-	var stdout, stderr strings.Builder
-	script, err := syntax.NewParser().Parse(strings.NewReader(l.blocks["sh"][block]), "")
-	if err != nil {
-		l.t.Fatal(err)
+	for line := range strings.Lines(l.blocks["sh"][block]) {
+		command, file, _ := strings.Cut(strings.TrimSpace(line), " > ")
+		words, err := shell.Split(command)
+		if err != nil {
+			l.t.Fatal(err)
+		}
+		if out = words[1] + "\n"; words[0] != "echo" {
+			out = l.ambit(words[1:]...) + "\n"
+		}
+		if file != "" {
+			l.write(file, out)
+		}
 	}
-	runner, err := interp.New(interp.Dir(l.dir), interp.Env(expand.ListEnviron(l.env...)), interp.StdIO(nil, &stdout, &stderr), interp.Params("-e"))
-	if err == nil {
-		err = runner.Run(l.t.Context(), script)
-	}
-	if err != nil {
-		l.t.Fatalf("%s%v\n%s", l.blocks["sh"][block], err, &stderr)
-	}
-	return stdout.String()
+	return out
 }
 
 func (l *learnTutorial) file(name string) string {
