@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"flag"
 	"regexp"
 	"testing"
 
@@ -8,6 +9,11 @@ import (
 
 	"github.com/ambit-gate/ambit/policy"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 func TestShippedDeclarationsAreValidAndSingle(t *testing.T) {
 	vocabulary, _ := policy.NewVocabulary(nil)

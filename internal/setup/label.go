@@ -8,6 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/runes"
+	"golang.org/x/text/unicode/norm"
 )
 
 // filler is what the names of programs, packages and hosts hold that tells no server from another.
@@ -45,8 +49,9 @@ func (s *Server) label() string {
 	return "server"
 }
 
-// slug keeps ASCII letters, digits, _ and -, with one - for each run of anything else.
+// slug keeps ASCII letters, digits, _ and -, with one - for each run of anything else. Letters lose their accents.
 func slug(text string) string {
+	text = runes.Remove(runes.In(unicode.Mn)).String(norm.NFD.String(text))
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
 		return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
 	}), "-")

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,11 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/config"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 func TestWhatIsWrittenForACommand(t *testing.T) {
 	for given, want := range map[string]string{
@@ -78,10 +84,11 @@ func TestLabels(t *testing.T) {
 		"npx @playwright/mcp@latest":                            "playwright",
 		"/usr/local/bin/node /srv/weather/build/index.js":       "weather",
 		"docker run -i --rm -e T ghcr.io/github/github-mcp:v1":  "github",
-		"python -m mcp_server_time":                             "time",
-		"node --token hunter2":                                  "server",
-		"https://mcp.linear.test/mcp":                           "linear",
-		"http://127.0.0.1:80/mcp":                               "server",
+		"./résumés":                   "resumes",
+		"python -m mcp_server_time":   "time",
+		"node --token hunter2":        "server",
+		"https://mcp.linear.test/mcp": "linear",
+		"http://127.0.0.1:80/mcp":     "server",
 	} {
 		s, err := Given("", strings.Fields(address), nil, nil)
 		if err != nil || s.label() != want {
