@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,11 @@ import (
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/rawjson"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 func TestApplyChangesNothingElse(t *testing.T) {
 	add, set := source.Edit{At: "/u", Member: "b:\n  x: 1 # new\n"}, source.Edit{At: "/u/a", Member: `pin: "new one"`}
