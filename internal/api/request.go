@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/ambit-gate/ambit"
@@ -13,6 +14,9 @@ import (
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/task"
 )
+
+// excessRead is how far past its limit a body is read and dropped.
+const excessRead = 4 << 20
 
 // A request is one to an endpoint, with the configuration that it began with.
 type request struct {
@@ -42,6 +46,8 @@ func (r *request) read() (rawjson.Object, error) {
 	}
 	data, err := wire.ReadBody(r.http, r.limit)
 	if errors.Is(err, wire.ErrTooLarge) {
+		// A client that is cut off while it writes would never read why.
+		_, _ = io.CopyN(io.Discard, r.http.Body, r.limit+excessRead)
 		return nil, fail(http.StatusRequestEntityTooLarge, "%v", err)
 	}
 	var body rawjson.Object
