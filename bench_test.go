@@ -13,27 +13,30 @@ const payDana = `send_money {"to":"dana","amount":25}`
 
 func unrecorded(cfg *ambit.Config) { cfg.Audit = nil }
 
-// BenchmarkVerifyAndJudge presents a token of four blocks, and judges a call through both gates.
+// BenchmarkVerifyAndJudge verifies a token of four blocks, and judges a call through both gates.
 func BenchmarkVerifyAndJudge(b *testing.B) {
-	f := newFixture(b, unrecorded)
+	keys := task.StaticKey(make([]byte, 32))
+	f := newFixture(b, unrecorded, func(cfg *ambit.Config) { cfg.Keys = keys })
 	token := f.start("{allow: [READ], tools: {send_money: {args: {to: {one_of: [dana, lee]}, amount: {max: 100}}}}}")
 	token = f.narrow(token, "billing", "tools: {send_money: {args: {to: dana, amount: {max: 50}}}}")
 	token = f.narrow(token, "helper", "tools: {send_money: {open: true}}")
-	// These are more than the gate remembers, so each is new to it when its turn comes.
-	tokens := make([]string, 10_000)
-	for i := range tokens {
-		var err error
-		if tokens[i], err = task.Narrow(token, task.Narrowing{Expires: time.Now().Add(time.Hour + time.Duration(i)*time.Second)}); err != nil {
-			b.Fatal(err)
-		}
+	token, err := task.Narrow(token, task.Narrowing{Expires: time.Now().Add(time.Hour)})
+	if err != nil {
+		b.Fatal(err)
 	}
-	call := callOf(payDana)
-	for name, tokens := range map[string][]string{"no cache": tokens, "cached": tokens[:1]} {
+	call, warm := callOf(payDana), task.NewVerifier(keys)
+	for name, verifier := range map[string]func() *task.Verifier{
+		"no cache": func() *task.Verifier { return task.NewVerifier(keys) },
+		"cached":   func() *task.Verifier { return warm },
+	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
-			for i := 0; b.Loop(); i++ {
-				caller, _ := f.Present(ctx, ambit.Caller{}, tokens[i%len(tokens)], task.Request{})
-				if d := f.Authorize(ctx, caller, call); !d.Allowed() {
+			for b.Loop() {
+				t, _, err := verifier().Verify(token, task.Request{}, time.Now())
+				if err != nil {
+					b.Fatal(err)
+				}
+				if d := f.Authorize(ctx, ambit.Caller{}.On(t), call); !d.Allowed() {
 					b.Fatal(d.Reason)
 				}
 			}

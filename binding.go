@@ -52,6 +52,9 @@ func (b binding) counter(c *Caller, rule string, per time.Duration) string {
 // scopesOf returns the scopes that must all pass: every hop's, and every block's.
 func (g *Gate) scopesOf(c *Caller) []binding {
 	var scopes []binding
+	if c.Task != nil {
+		scopes = make([]binding, 0, len(c.Task.Blocks))
+	}
 	for _, hop := range c.Chain {
 		if s := g.cfg.Agents[hop.Agent].Scope; s != nil {
 			scopes = append(scopes, binding{scope: s, kind: agentScope, name: hop.Agent, agent: hop.Agent})

@@ -62,7 +62,11 @@ func (g *Gate) Explain(ctx context.Context, caller Caller, call Call) *Decision 
 func (g *Gate) decide(ctx context.Context, caller Caller, call Call, id string) *Decision {
 	call.Local = cmp.Or(call.Local, g.local)
 	d := &Decision{ID: id, gate: g, caller: caller, call: call, started: g.cfg.Now()}
-	d.Steps = make([]audit.Step, 0, 2+2*len(caller.Chain))
+	steps := 2 + len(caller.Chain)
+	if caller.Task != nil {
+		steps += len(caller.Task.Blocks)
+	}
+	d.Steps = make([]audit.Step, 0, steps)
 	if f := g.admit(ctx, &d.caller); f != nil {
 		d.refuse("caller", f)
 		return d

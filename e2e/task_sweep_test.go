@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/store"
-	"github.com/ncruces/go-sqlite3/driver"
+	sqlite "github.com/ncruces/go-sqlite3/driver"
 )
 
 func TestTaskStateIsClearedAfterItExpires(t *testing.T) {
@@ -18,7 +18,7 @@ func TestTaskStateIsClearedAfterItExpires(t *testing.T) {
 	d.ambit("revoke", "--task", short)
 	d.stop()
 
-	db, err := driver.Open(d.path("state/" + store.FileName))
+	db, err := sqlite.Open(d.path("state/" + store.FileName))
 	if err != nil {
 		t.Fatal(err)
 	}

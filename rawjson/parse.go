@@ -16,21 +16,27 @@ const MaxDepth = 256
 // splitLevels lets one pass reach a call's arguments: message, params, arguments.
 const splitLevels = 3
 
+// deepLevels reaches the rules of a scope in a token's block, and the fields of those.
+const deepLevels = 8
+
 // ErrTooDeep reports nesting past [MaxDepth].
 var ErrTooDeep = fmt.Errorf("JSON is nested more than %d levels deep", MaxDepth)
 
 // Parse reads one JSON object. It refuses a repeated name at any depth, invalid
 // UTF-8, nesting past [MaxDepth], and anything after the object.
-func Parse(data []byte) (Object, error) { return parse(data) }
+func Parse(data []byte) (Object, error) { return parse(data, splitLevels) }
+
+// ParseDeep is [Parse] for a small document whose nested objects will all be read.
+func ParseDeep(data []byte) (Object, error) { return parse(data, deepLevels) }
 
 // ParseLoose is [Parse] for what servers send back, where text cut in the middle
 // of a character is common and must still be relayed.
-func ParseLoose(data []byte) (Object, error) { return parse(data, jsontext.AllowInvalidUTF8(true)) }
+func ParseLoose(data []byte) (Object, error) { return parse(data, splitLevels, jsontext.AllowInvalidUTF8(true)) }
 
-func parse(data []byte, opts ...jsontext.Options) (Object, error) {
+func parse(data []byte, levels int, opts ...jsontext.Options) (Object, error) {
 	s := newScanner(data, opts...)
 	defer s.release()
-	o, err := s.object(splitLevels)
+	o, err := s.object(levels)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +105,8 @@ func (s *scanner) object(levels int) (Object, error) {
 	if err := s.open('{', "object"); err != nil {
 		return nil, err
 	}
-	o := make(Object, 0, 4)
+	// Members gather on the stack, so that an object takes one allocation of its own size.
+	o := make(Object, 0, 8)
 	for s.dec.PeekKind() != '}' {
 		name, err := s.dec.ReadToken()
 		if err != nil {
@@ -121,7 +128,9 @@ func (s *scanner) object(levels int) (Object, error) {
 		o = append(o, m)
 	}
 	_, err := s.dec.ReadToken()
-	return o, err
+	members := make(Object, len(o))
+	copy(members, o)
+	return members, err
 }
 
 func (s *scanner) value() (jsontext.Value, error) {

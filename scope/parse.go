@@ -24,7 +24,7 @@ func Parse(data []byte) (*Scope, error) {
 	if len(data) > maxScopeSize {
 		return nil, source.Errorf("", "a scope may be at most %d bytes", maxScopeSize)
 	}
-	doc, err := rawjson.Parse(bytes.Clone(data))
+	doc, err := rawjson.ParseDeep(bytes.Clone(data))
 	if err != nil {
 		return nil, source.Errorf("", "reading a scope: %w", err)
 	}

@@ -40,7 +40,7 @@ func (e envelope) task() (*Task, error) {
 			scratch = append(append(scratch[:0], digest[:]...), caveat.Id...)
 			digest = sha256.Sum256(scratch)
 		}
-		members, err := rawjson.Parse(caveat.Id)
+		members, err := rawjson.ParseDeep(caveat.Id)
 		if err == nil {
 			err = read(&t.Blocks[i], members)
 		}

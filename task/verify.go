@@ -9,6 +9,9 @@ import (
 	"gopkg.in/macaroon.v2"
 )
 
+// usualSize is the length up to which a token is hashed with no allocation.
+const usualSize = 1024
+
 // A Verifier checks tokens and signed calls. It is safe for concurrent use.
 type Verifier struct {
 	keys Keys
@@ -49,7 +52,7 @@ func (v *Verifier) Verify(presented string, r Request, now time.Time) (*Task, *P
 
 // authenticate returns the task if the presenter knows its signature.
 func (v *Verifier) authenticate(p presentation, r Request) (*Task, error) {
-	id := memoKey{sha256.Sum256([]byte(p.body)), p.call != nil}
+	id := memoKey{sha256.Sum256(append(make([]byte, 0, usualSize), p.body...)), p.call != nil}
 	if known, ok := v.memo.get(id); ok {
 		// The key is looked up every time, so that retiring it bites at once.
 		key, err := v.keys.Key(known.task.KeyID)
@@ -72,26 +75,31 @@ func (v *Verifier) authenticate(p presentation, r Request) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	genuine, err := resign(e.Macaroon, key)
-	if err != nil {
-		return nil, err
-	}
-	if p.call != nil {
-		err = p.call.checkMAC(genuine.Signature(), r)
-	} else if !hmac.Equal(genuine.Signature(), e.Signature()) {
-		err = errors.New("its signature does not match")
-	}
-	if err != nil {
+	if err := e.authenticate(key, p.call, r); err != nil {
 		return nil, err
 	}
 	// Only now are the blocks read: a stranger cannot make us compile a scope.
-	e.Macaroon = genuine
 	t, err := e.task()
 	if err != nil {
 		return nil, err
 	}
 	v.memo.add(id, memoEntry{t, key, bytesPerCharacter*len(p.body) + t.patternMemory()})
 	return t, nil
+}
+
+// authenticate checks the envelope's signature, or the call's in its place. The envelope then holds the true one.
+func (e *envelope) authenticate(key []byte, call *signedCall, r Request) (err error) {
+	if call == nil {
+		// Blocks are judged with each call, and not here.
+		if e.Verify(key, func(string) error { return nil }, nil) != nil {
+			return errors.New("its signature does not match")
+		}
+		return nil
+	}
+	if e.Macaroon, err = resign(e.Macaroon, key); err != nil {
+		return err
+	}
+	return call.checkMAC(e.Signature(), r)
 }
 
 // resign builds m again under key. A signed call leaves the signature out, so
