@@ -3,6 +3,7 @@ package ambit
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -39,6 +40,8 @@ func (c Caller) Narrow(n task.Narrowing) (string, error) {
 // task, with every hop of the caller and one more. It is valid until end is
 // called, and at most until expires.
 func (g *Gate) Delegate(caller Caller, agent string, expires time.Time) (token string, end func(context.Context) error, err error) {
+	// Only the expiry tells two calls' blocks apart, and a coarse clock would let one end the other.
+	expires = expires.Add(-rand.N(time.Millisecond))
 	if token, err = caller.Narrow(task.Narrowing{Agent: agent, Expires: expires}); err != nil {
 		return "", nil, err
 	}
