@@ -123,6 +123,13 @@ func (g *Gate) Refuse(caller Caller, call Call, reason error) {
 	g.recordDenial(caller, call, deny(ToolGate, codeMalformed, "The request is malformed.").because(reason).by("protocol"))
 }
 
+// RecordChange records that a tool no longer matches its pin, where no call has met it.
+func (g *Gate) RecordChange(caller Caller, call Call) {
+	if f := checkDeclared(&call, g.declaration(&call)); f != nil {
+		g.recordDenial(caller, call, f)
+	}
+}
+
 func (g *Gate) recordDenial(caller Caller, call Call, f *finding) *Denial {
 	d := &Decision{ID: audit.NewID(), gate: g, caller: caller, call: call, started: g.cfg.Now()}
 	d.refuse("request", f)

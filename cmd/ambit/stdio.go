@@ -5,6 +5,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/ambit-gate/ambit/internal/alert"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/relay"
 	"github.com/spf13/cobra"
@@ -31,6 +32,7 @@ func stdioCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		defer alert.Start(a)()
 		defer gateway.Close()
 		return gateway.ServeStdio(ctx, os.Stdin, os.Stdout)
 	})

@@ -39,6 +39,8 @@ type App struct {
 	Audit *audit.Log
 	// Local, if set by [App.RunAs], is who every request runs as.
 	Local *Credential
+	// Listening is the address that this process serves on, if it does. It is set before the first request.
+	Listening string
 
 	strangers *strangers
 	options   Options

@@ -98,7 +98,5 @@ func (s *Snapshot) OnNewTask(ctx context.Context, caller ambit.Caller, scopeFile
 	if err != nil {
 		return caller, err
 	}
-	// The token's copy of the scope does not know the file's line numbers.
-	t.Blocks[0].Scope = rules
 	return caller.On(t), nil
 }

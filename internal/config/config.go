@@ -64,6 +64,8 @@ type Config struct {
 	Audit   Audit    `json:"audit"`
 	Console Console  `json:"console"`
 	API     API      `json:"api"`
+	// Alerts is nil if there is no webhook.
+	Alerts *Alerts `json:"alerts"`
 
 	file   *source.File
 	inputs inputs

@@ -92,6 +92,7 @@ func (l *loader) load(path string) (*Config, inputs, error) {
 	l.hook()
 	l.console()
 	l.api()
+	l.alerts()
 	if err := asNamed.Locate(errors.Join(l.errs...)); err != nil {
 		return nil, l.inputs, l.conceal(err)
 	}

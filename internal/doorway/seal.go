@@ -21,7 +21,9 @@ type Round struct {
 	Decision string `json:"decision,omitempty"`
 	// Approval is set if the question put to the client was the gate's own, about that approval.
 	Approval string `json:"approval,omitempty"`
-	Expires  int64  `json:"expires"`
+	// Form is set if that question was a form, and not a link.
+	Form    bool  `json:"form,omitzero"`
+	Expires int64 `json:"expires"`
 	// State is the server's own requestState.
 	State jsontext.Value `json:"state,omitzero"`
 }

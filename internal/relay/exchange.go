@@ -37,6 +37,8 @@ type exchange struct {
 	caller ambit.Caller
 	client *upstream.Client
 	modern bool
+	// prompted is the approval that the client was just asked for, so that it is not asked again.
+	prompted string
 	// unreadable is set for a request that was refused before it reached a handler.
 	unreadable bool
 }

@@ -114,7 +114,7 @@ func (x *exchange) shown(ctx context.Context, offered []route) []jsontext.Value 
 	for i := range offered {
 		r := &offered[i]
 		if calls[i] = r.call(); calls[i].Changed {
-			x.warnOnce("an entry no longer matches its pin, and is hidden; review it with `ambit pin`", r.target, r.Kind, r.OwnName)
+			x.recordChange(ctx, r, calls[i])
 		}
 	}
 	listed, err := x.Gate.Filter(ctx, x.caller, calls)

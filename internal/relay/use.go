@@ -27,6 +27,9 @@ func (x *exchange) use(ctx context.Context) *wire.Message {
 	call.Arguments = s.Arguments
 	request := &upstream.Request{Message: x.msg}
 	if r != nil {
+		if round, ok := x.promptedRound(&call); ok {
+			return x.resume(ctx, round)
+		}
 		if refusal := x.fit(r, s, &call, request); refusal != nil {
 			return refusal
 		}
@@ -35,6 +38,9 @@ func (x *exchange) use(ctx context.Context) *wire.Message {
 
 	d := x.Gate.Authorize(ctx, x.callerFor(r), call)
 	if !d.Allowed() {
+		if d.Denial.Pending != nil {
+			return x.seekApproval(ctx, r, &call, d.Denial)
+		}
 		return x.denied(d.Denial, r)
 	}
 	reply, outcome := x.forward(ctx, r, &call, d, request)

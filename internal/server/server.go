@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/alert"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/console"
 	"github.com/ambit-gate/ambit/internal/relay"
@@ -64,6 +65,7 @@ func Listen(ctx context.Context, a *app.App, address string) (*Server, error) {
 		s.gateway.Close()
 		return nil, fmt.Errorf("%w (choose another address with `listen` or --listen)", err)
 	}
+	a.Listening = s.listener.Addr().String()
 	if s.console, err = console.New(ctx, a, s.gateway.Health); err != nil {
 		s.gateway.Close()
 		return nil, errors.Join(err, s.listener.Close())
@@ -84,6 +86,7 @@ func (s *Server) secure() bool { return s.app.Latest().Config.TLS.Cert != "" }
 
 // Serve answers requests until ctx ends, and then lets the calls in flight finish.
 func (s *Server) Serve(ctx context.Context) error {
+	defer alert.Start(s.app)()
 	failed := make(chan error, 1)
 	go func() {
 		if s.secure() {

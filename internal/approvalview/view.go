@@ -1,0 +1,51 @@
+// Package approvalview writes a request for approval as a person must see it before they decide.
+package approvalview
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ambit-gate/ambit/internal/terminal"
+	"github.com/ambit-gate/ambit/state"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Status is where an approval stands now. The store keeps the last status of one that has run out.
+func Status(a *state.Approval, now time.Time) string {
+	if (a.Status == state.Pending || a.Status == state.Allowed) && !now.Before(a.Expires) {
+		return "expired"
+	}
+	return string(a.Status)
+}
+
+// Deciders says who may answer.
+func Deciders(a *state.Approval) string {
+	if len(a.Approvers) == 0 {
+		return a.Principal
+	}
+	return "someone else with the role " + strings.Join(a.Approvers, " or ")
+}
+
+// Call returns who asks for what, and the arguments, whole. No character in it is
+// hidden, and only Ambit starts a line. Every line is indented, so that a reader
+// of Markdown shows it as it is.
+func Call(a *state.Approval) string {
+	var out strings.Builder
+	for _, field := range [][2]string{
+		{"Tool", a.Tool}, {"For", a.Principal}, {"Through", cmp.Or(strings.Join(a.Chain, " > "), "no agent")}, {"Task", a.Task}, {"Why", a.Reason},
+	} {
+		if field[1] != "" {
+			fmt.Fprintf(&out, "    %-10s %s\n", field[0], terminal.Safe(field[1]))
+		}
+	}
+	arguments := a.Arguments.Clone()
+	// If it cannot be indented it stays as it came, on one line.
+	_ = arguments.Indent(jsontext.WithIndent("  "))
+	out.WriteString("    Arguments\n")
+	for line := range strings.Lines(string(terminal.SafeJSON(arguments))) {
+		fmt.Fprintf(&out, "    %s\n", strings.TrimSuffix(line, "\n"))
+	}
+	return out.String()
+}
