@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -52,6 +53,8 @@ files from "ambit audit export" (- is standard input).`,
 		}
 		o.Filter = chosen.Filter
 
+		// Little is live and much is passing through, so a little more memory saves much collecting.
+		debug.SetGCPercent(300)
 		reader := auditview.Reader{Warnings: os.Stderr}
 		report, err := replay.Run(cmd.Context(), reader.Read(cmd.Context(), paths...), o)
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 
 // These bound what a replay remembers.
 const (
-	maxRuns    = 1 << 14
+	maxRuns    = 1 << 12
 	maxScopes  = 256
 	maxAnswers = 1 << 14
 )
