@@ -47,8 +47,8 @@ const CodeAccessDenied Code = "access-denied"
 // These are in the audit log only. A caller must not be able to tell an outage
 // from an empty capability, and a malformed request gets a protocol error.
 const (
-	codeCapabilityUnavailable Code = "capability-unavailable"
-	codeMalformed             Code = "malformed"
+	CodeCapabilityUnavailable Code = "capability-unavailable"
+	CodeMalformed             Code = "malformed"
 )
 
 // A Denial is what the caller is told of a refused call.

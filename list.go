@@ -59,7 +59,7 @@ type listError struct{ *finding }
 func (e listError) Error() string { return string(e.recordedAs()) + ": " + e.reason() }
 
 func isOutage(f *finding) bool {
-	return slices.Contains([]Code{CodeCeilingUnavailable, CodePolicyUnavailable, codeCapabilityUnavailable}, f.recordedAs())
+	return slices.Contains([]Code{CodeCeilingUnavailable, CodePolicyUnavailable, CodeCapabilityUnavailable}, f.recordedAs())
 }
 
 func (g *Gate) preview(ctx context.Context, caller *Caller, items []policy.Item) ([]policy.Verdict, *finding) {

@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-const adminDoor = "admin"
+const adminDoor = audit.AdminDoor
 
 // An Outcome is how an allowed call ended.
 type Outcome struct {
@@ -120,7 +120,7 @@ func (d *Decision) Finish(ctx context.Context, o Outcome) error {
 
 // Refuse records an attempt that was too malformed to be judged.
 func (g *Gate) Refuse(caller Caller, call Call, reason error) {
-	g.recordDenial(caller, call, deny(ToolGate, codeMalformed, "The request is malformed.").because(reason).by("protocol"))
+	g.recordDenial(caller, call, deny(ToolGate, CodeMalformed, "The request is malformed.").because(reason).by("protocol"))
 }
 
 // RecordChange records that a tool no longer matches its pin, where no call has met it.

@@ -12,6 +12,9 @@ import (
 	"github.com/ambit-gate/ambit/scope"
 )
 
+// SelfGuardRule is the [Decision.Rule] of a call that [Config.Protected] refused.
+const SelfGuardRule = "the gate guards itself"
+
 // toolGate asks whether this person, through these agents, may use this tool.
 // It returns the roles that grant it.
 func (d *Decision) toolGate(ctx context.Context, declaration *Declaration, scoped *scope.Call) (grantedBy []string) {
@@ -59,7 +62,7 @@ func (g *Gate) checkTool(call *Call, declaration *Declaration, scoped *scope.Cal
 	if refusal == nil {
 		return nil
 	}
-	f := deny(ToolGate, CodePolicy, "%s %s", sentence(refusal.Message), carryOn).by("the gate guards itself")
+	f := deny(ToolGate, CodePolicy, "%s %s", sentence(refusal.Message), carryOn).by(SelfGuardRule)
 	f.Argument = refusal.Argument
 	return f
 }
@@ -114,7 +117,7 @@ func (d *Decision) applyCapabilities(lacking []policy.Lack, facts *facts) {
 func (g *Gate) lacking(call *Call, lack policy.Lack, facts *facts) *finding {
 	f := incapable(call, lack.Agent)
 	if err := facts.outages[lack.Agent]; err != nil {
-		f.logCode = codeCapabilityUnavailable
+		f.logCode = CodeCapabilityUnavailable
 		return f.because(fmt.Errorf("reading the capability of %q: %w", lack.Agent, err)).by("capability supplier")
 	}
 	f.detail = fmt.Sprintf("the %s of agent %s does not cover it", lack.Rule, lack.Agent)

@@ -8,14 +8,8 @@ import (
 	"github.com/ambit-gate/ambit/audit"
 )
 
-// The log's own words, which no caller is told.
-const (
-	codeMalformed             = "malformed"
-	codeCapabilityUnavailable = "capability-unavailable"
-	selfGuardRule             = "the gate guards itself"
-	// taskBlock starts the subject of a step by one of a token's blocks, which its number ends.
-	taskBlock = "task block "
-)
+// taskBlock starts the subject of a step by one of a token's blocks, which its number ends.
+const taskBlock = "task block "
 
 // Why an answer is not known.
 const (
@@ -50,8 +44,8 @@ func standsAnyway(e *audit.Entry, run *run) bool {
 		return false
 	}
 	switch ambit.Code(e.Code) {
-	case ambit.CodeIdentityUnreadable, codeMalformed, ambit.CodeTaskInvalid, ambit.CodeStateUnavailable,
-		ambit.CodeCeilingUnavailable, codeCapabilityUnavailable, ambit.CodePolicyUnavailable:
+	case ambit.CodeIdentityUnreadable, ambit.CodeMalformed, ambit.CodeTaskInvalid, ambit.CodeStateUnavailable,
+		ambit.CodeCeilingUnavailable, ambit.CodeCapabilityUnavailable, ambit.CodePolicyUnavailable:
 		return true
 	case ambit.CodeRevoked:
 		// A stop by the task's own scope is not the candidate's.
@@ -66,7 +60,7 @@ func standsAnyway(e *audit.Entry, run *run) bool {
 	}
 	return slices.ContainsFunc(e.Steps, func(s audit.Step) bool {
 		block, ofTask := strings.CutPrefix(s.Subject, taskBlock)
-		return !s.Passed && (ofTask && (block != "1" || run.scope() == nil) || s.Subject == "check" || s.Rule == selfGuardRule)
+		return !s.Passed && (ofTask && (block != "1" || run.scope() == nil) || s.Subject == "check" || s.Rule == ambit.SelfGuardRule)
 	})
 }
 
