@@ -19,6 +19,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle(console.Path+"/", s.console)
 	mux.Handle("GET /{$}", http.RedirectHandler(console.Path+"/decisions", http.StatusFound))
 	api.Mount(mux, s.app)
+	s.mountProbes(mux)
 	return mux
 }
 
