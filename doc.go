@@ -4,7 +4,7 @@
 //
 // Most programs need four functions. [New] makes a gate from Go values, with no
 // file or database. [WithCaller] puts the person into a context, once. [Guard]
-// wraps a tool function so that the gate is asked first. [Delegate] wraps an
+// wraps a tool function so that the gate is asked first. [SubAgent] wraps an
 // agent, so that the tools it calls see one more hop. A tool that is not
 // wrapped behaves as before.
 //

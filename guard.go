@@ -49,10 +49,10 @@ func Guard[In, Out any](g *Gate, name string, tool func(context.Context, In) (Ou
 	}
 }
 
-// Delegate returns an agent, or a sub-agent used as a tool, whose calls go
+// SubAgent returns an agent, for use as a tool, whose calls go
 // through one more hop. The hop is in the context that run gets and nowhere
 // else. To decide who may call the sub-agent at all, [Guard] the result.
-func Delegate[In, Out any](agent string, run func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+func SubAgent[In, Out any](agent string, run func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
 	return func(ctx context.Context, in In) (Out, error) { return run(WithAgent(ctx, agent), in) }
 }
 

@@ -22,8 +22,10 @@ func (r *request) use(ctx context.Context) (result mcp.Result, err error) {
 		return nil, r.malformed(jsonrpc.CodeInvalidParams, err)
 	}
 	call := ambit.Call{Kind: s.Kind, Name: s.Name, Arguments: s.Arguments, Method: r.message.Method}
-	var tool schema
-	if s.Kind == policy.Tool && r.gate.Declares(s.Name) {
+	declared := s.Kind == policy.Tool && r.gate.Declares(s.Name)
+	// The list is not read for a bad credential, and then a declared tool may have any output schema.
+	tool := schema{hasOutput: declared}
+	if declared && r.caller.Err() == nil {
 		tool = r.schemas.of(ctx, r, s.Name)
 		call.Defaults = tool.defaults
 		// A handler that uses encoding/json ignores case, and a check may have read any key.

@@ -13,6 +13,8 @@ import (
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 var allEvents = []string{config.EventOutOfScope, config.EventToolChanged, config.EventApprovalPending}
@@ -88,6 +90,24 @@ func TestAFloodIsBoundedAndHidesNoApproval(t *testing.T) {
 	text := textOf(b.Waiting, b.Omitted)
 	if !strings.HasPrefix(text, "Approval needed") || !strings.Contains(text, fmt.Sprint("And ", 501-maxLines, " more")) || len(text) > 10_000 {
 		t.Errorf("%d bytes: %.200s", len(text), text)
+	}
+}
+
+func TestTheManualShowsARealPost(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/alerts.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	shown := jsontext.Value(regexp.MustCompile("(?s)```json(.*?)```").FindSubmatch(manual)[1])
+	var body struct {
+		Timestamp time.Time `json:"timestamp"`
+		Alerts    []*Alert  `json:"alerts"`
+	}
+	if err := errors.Join(json.Unmarshal(shown, &body), shown.Compact()); err != nil {
+		t.Fatal(err)
+	}
+	if p, err := newPost(body.Alerts, 0, body.Timestamp); err != nil || string(p.Body) != string(shown) {
+		t.Errorf("got %s, %v", p.Body, err)
 	}
 }
 
