@@ -82,6 +82,12 @@ func (x *exchange) resolve(ctx context.Context, k policy.Kind, name string) *rou
 	if len(routes) == 1 && k != policy.Tool && routes[0].Pin == "" {
 		return &routes[0]
 	}
+	if r := &routes[0]; len(routes) == 1 && k == policy.Tool {
+		if listing := r.target.pool.Conn(x.client).Known("tools/list", r.listAge()); listing != nil {
+			r.item, r.listRead = listing.Find(r.OwnName), true
+			return r
+		}
+	}
 	// A caller who can do nothing must not start a process.
 	if x.Gate.Admit(ctx, x.caller) != nil {
 		return &routes[0]
@@ -137,11 +143,15 @@ func (x *exchange) lookUpUnlessDenied(ctx context.Context, r *route) {
 	x.lookUp(ctx, r)
 }
 
-func (x *exchange) lookUp(ctx context.Context, r *route) {
-	age := listAge
+func (r *route) listAge() time.Duration {
 	if r.Pin != "" {
-		age = pinnedAge
+		return pinnedAge
 	}
+	return listAge
+}
+
+func (x *exchange) lookUp(ctx context.Context, r *route) {
+	age := r.listAge()
 	listing, err := x.listing(ctx, r.target, listMethod(r.Kind), age)
 	if r.listErr = err; err != nil {
 		return

@@ -50,6 +50,12 @@ func readUnsized(r io.Reader) ([]byte, error) {
 	return bytes.Clone(buffer.Bytes()), err
 }
 
+func putScratch(buffer *bytes.Buffer) {
+	if buffer.Cap() <= maxScratch {
+		scratch.Put(buffer)
+	}
+}
+
 // excerpt reads the start of a body that holds no result, and closes it. A short body then leaves its connection reusable.
 func excerpt(response *http.Response) []byte {
 	defer response.Body.Close()

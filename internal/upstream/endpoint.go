@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,6 +12,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/wire"
 )
 
 const maxRedirects = 3
@@ -21,6 +24,8 @@ type endpoint struct {
 	host      string
 	header    http.Header
 	transport *http.Transport
+	// direct, if set, takes the transport's place: for plain HTTP with no proxy.
+	direct *direct
 }
 
 func newEndpoint(c Config) *endpoint {
@@ -47,12 +52,16 @@ func newEndpoint(c Config) *endpoint {
 	if e.url.Scheme == "https" {
 		idle = 50 * time.Second
 	}
+	dialer := &net.Dialer{Timeout: 10 * time.Second}
+	if proxy, err := http.ProxyFromEnvironment(&http.Request{URL: e.url}); canTellQuiet && e.url.Scheme == "http" && proxy == nil && err == nil {
+		e.direct = &direct{dialer: dialer, address: net.JoinHostPort(e.url.Hostname(), cmp.Or(e.url.Port(), "80")), maxIdle: idle}
+	}
 	e.transport = &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		DialContext:         dialer.DialContext,
 		ForceAttemptHTTP2:   true,
 		TLSHandshakeTimeout: 10 * time.Second,
-		MaxIdleConnsPerHost: 1024,
+		MaxIdleConnsPerHost: maxIdleConns,
 		IdleConnTimeout:     idle,
 		DisableCompression:  true,
 	}
@@ -68,16 +77,10 @@ func (e *endpoint) newHeader() http.Header {
 
 // do makes one request. It keeps no cookies, and follows only redirects that
 // keep the method and the origin, so that no credential goes elsewhere.
-func (e *endpoint) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+func (e *endpoint) do(ctx context.Context, method string, header http.Header, m *wire.Message) (*http.Response, error) {
 	target := e.url
 	for redirects := 0; ; redirects++ {
-		request := (&http.Request{Method: method, URL: target, Host: e.host, Header: header}).WithContext(ctx)
-		if body != nil {
-			// With GetBody, net/http tries another connection only if it wrote nothing.
-			request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-			request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-		}
-		response, err := e.transport.RoundTrip(request)
+		response, err := e.roundTrip(ctx, &http.Request{Method: method, URL: target, Host: e.host, Header: header}, m)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", errUnreachable, err)
 		}
@@ -89,5 +92,25 @@ func (e *endpoint) do(ctx context.Context, method string, header http.Header, bo
 			return response, nil
 		}
 		excerpt(response)
+	}
+}
+
+func (e *endpoint) roundTrip(ctx context.Context, r *http.Request, m *wire.Message) (*http.Response, error) {
+	if e.direct != nil {
+		return e.direct.roundTrip(ctx, r, m)
+	}
+	if r = r.WithContext(ctx); m != nil {
+		body := m.Append(nil)
+		// With GetBody, net/http tries another connection only if it wrote nothing.
+		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	}
+	return e.transport.RoundTrip(r)
+}
+
+func (e *endpoint) closeIdle() {
+	e.transport.CloseIdleConnections()
+	if e.direct != nil {
+		e.direct.closeIdle()
 	}
 }

@@ -110,23 +110,35 @@ func (c *Conn) List(ctx context.Context, method string, auth Auth, maxAge time.D
 	return listing, err
 }
 
-func (c *Conn) list(ctx context.Context, l *link, method string, auth Auth, maxAge time.Duration) (*Listing, error) {
-	entry := c.listEntry(l, method)
-	fresh := func() *Listing {
-		if last := entry.latest.Load(); last != nil && last.generation == l.lists.generation.Load() && time.Since(last.at) < maxAge {
-			return last.listing
-		}
+// Known returns what [Conn.List] would if that takes no waiting, and nil otherwise.
+func (c *Conn) Known(method string, maxAge time.Duration) *Listing {
+	c.pool.mu.Lock()
+	l := c.pool.links[c.expectedKey()]
+	c.pool.mu.Unlock()
+	if l == nil {
 		return nil
 	}
+	return c.listEntry(l, method).fresh(l, maxAge)
+}
+
+func (e *listEntry) fresh(l *link, maxAge time.Duration) *Listing {
+	if last := e.latest.Load(); last != nil && last.generation == l.lists.generation.Load() && time.Since(last.at) < maxAge {
+		return last.listing
+	}
+	return nil
+}
+
+func (c *Conn) list(ctx context.Context, l *link, method string, auth Auth, maxAge time.Duration) (*Listing, error) {
+	entry := c.listEntry(l, method)
 	if maxAge > 0 {
-		if listing := fresh(); listing != nil {
+		if listing := entry.fresh(l, maxAge); listing != nil {
 			return listing, nil
 		}
 		if err := entry.fetching.Acquire(ctx, 1); err != nil {
 			return nil, err
 		}
 		defer entry.fetching.Release(1)
-		if listing := fresh(); listing != nil {
+		if listing := entry.fresh(l, maxAge); listing != nil {
 			return listing, nil
 		}
 	}

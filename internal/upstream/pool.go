@@ -116,7 +116,7 @@ func (p *Pool) Close(ctx context.Context) {
 	defer context.AfterFunc(ctx, p.force)()
 	p.running.Wait()
 	if p.endpoint != nil {
-		p.endpoint.transport.CloseIdleConnections()
+		p.endpoint.closeIdle()
 	}
 }
 

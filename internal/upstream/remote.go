@@ -43,7 +43,7 @@ func (r *remote) request(x *exchange, m *wire.Message) error {
 	}
 	wire.SetHeaders(h, m, x.version, x.params)
 	x.sent = true
-	response, err := r.pool.endpoint.do(x.ctx, http.MethodPost, h, m.Append(nil))
+	response, err := r.pool.endpoint.do(x.ctx, http.MethodPost, h, m)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (r *remote) forgotten(status int, body []byte, reply *wire.Message) bool {
 }
 
 func (r *remote) send(ctx context.Context, m *wire.Message, auth Auth) error {
-	response, err := r.plain(ctx, http.MethodPost, auth, "", m.Append(nil))
+	response, err := r.plain(ctx, http.MethodPost, auth, "", m)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (r *remote) send(ctx context.Context, m *wire.Message, auth Auth) error {
 }
 
 // plain makes a legacy HTTP request that carries no JSON-RPC request.
-func (r *remote) plain(ctx context.Context, method string, auth Auth, lastEventID string, body []byte) (*http.Response, error) {
+func (r *remote) plain(ctx context.Context, method string, auth Auth, lastEventID string, m *wire.Message) (*http.Response, error) {
 	h, err := r.header(ctx, auth)
 	if err != nil {
 		return nil, err
@@ -126,7 +126,7 @@ func (r *remote) plain(ctx context.Context, method string, auth Auth, lastEventI
 	if version := r.version(); version != "" {
 		h.Set(wire.HeaderVersion, version)
 	}
-	if body == nil {
+	if m == nil {
 		h.Del("Content-Type")
 	}
 	if method == http.MethodGet {
@@ -135,7 +135,7 @@ func (r *remote) plain(ctx context.Context, method string, auth Auth, lastEventI
 	if lastEventID != "" {
 		h.Set(wire.HeaderLastEventID, lastEventID)
 	}
-	return r.pool.endpoint.do(ctx, method, h, body)
+	return r.pool.endpoint.do(ctx, method, h, m)
 }
 
 func (r *remote) close() {
