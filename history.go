@@ -9,6 +9,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/state"
+	"github.com/ambit-gate/ambit/task"
 	"github.com/cockroachdb/apd/v3"
 )
 
@@ -22,7 +23,13 @@ const (
 	factSucceeded = "succeeded:"
 )
 
-type taskFact struct{ task, fact string }
+// A taskFact carries its task's end, as an id can come again once the store has cleared the last task's facts.
+type taskFact struct {
+	task, fact string
+	ends       int64
+}
+
+func factOf(t *task.Task, fact string) taskFact { return taskFact{t.ID, fact, t.Ends().UnixNano()} }
 
 func taskOwner(id string) string { return "task/" + id }
 
@@ -117,12 +124,12 @@ func (d *Decision) calledFact() string {
 // unnoted reports whether the store has yet to hear that the task called this tool.
 func (d *Decision) unnoted() bool {
 	fact := d.calledFact()
-	return fact != "" && !d.dry() && !d.gate.noted.Contains(taskFact{d.caller.Task.ID, fact})
+	return fact != "" && !d.dry() && !d.gate.noted.Contains(factOf(d.caller.Task, fact))
 }
 
 // note stores facts about the caller's task.
 func (g *Gate) note(ctx context.Context, c *Caller, facts []string) error {
-	facts = slices.DeleteFunc(facts, func(fact string) bool { return g.noted.Contains(taskFact{c.Task.ID, fact}) })
+	facts = slices.DeleteFunc(facts, func(fact string) bool { return g.noted.Contains(factOf(c.Task, fact)) })
 	if len(facts) == 0 {
 		return nil
 	}
@@ -138,7 +145,7 @@ func (g *Gate) note(ctx context.Context, c *Caller, facts []string) error {
 		return err
 	}
 	for _, fact := range facts {
-		g.noted.Add(taskFact{c.Task.ID, fact}, struct{}{})
+		g.noted.Add(factOf(c.Task, fact), struct{}{})
 	}
 	return nil
 }

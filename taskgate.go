@@ -160,7 +160,7 @@ func (d *Decision) ruleAndSpend(ctx context.Context, all, oneOf []binding, call 
 	if err != nil {
 		d.Ask = false
 	} else if runs && d.caller.Task != nil {
-		d.gate.noted.Add(taskFact{d.caller.Task.ID, d.calledFact()}, struct{}{})
+		d.gate.noted.Add(factOf(d.caller.Task, d.calledFact()), struct{}{})
 	}
 	return rulings, waiting, err
 }

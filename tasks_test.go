@@ -44,6 +44,22 @@ func TestLaterBlockKnowsWhatCameBefore(t *testing.T) {
 	f.expect(f.holder(f.narrow(token, "helper", "tools: {send_money: {never_after: [fetch_*]}}")), "send_money", ambit.CodeOutOfOrder)
 }
 
+func TestTaskWithAnOldIDStillNotesItsCalls(t *testing.T) {
+	now := time.Now()
+	f := newFixture(t, func(c *ambit.Config) { c.Now, c.State = func() time.Time { return now }, nil })
+	rules := mustScope(t, "{allow: [SEND], tools: {send_money: {never_after: [fetch_url]}}}")
+	for range 2 {
+		token, _, err := f.StartTask(ctx, alice, ambit.TaskRequest{ID: "weekly", Scope: rules})
+		if err != nil {
+			t.Fatal(err)
+		}
+		f.expect(f.holder(token), "send_money", allowed)
+		f.expect(f.holder(token), "fetch_url", allowed)
+		f.expect(f.holder(token), "send_money", ambit.CodeOutOfOrder)
+		now = now.Add(7 * 24 * time.Hour)
+	}
+}
+
 func TestOnlySuccessfulResultsBind(t *testing.T) {
 	f := newFixture(t)
 	const rules = `{allow: [READ], tools: {send_money: {after: [get_contacts], args: {to: {from: {tool: get_contacts, path: "$[*].iban"}}}}}}`
