@@ -27,6 +27,22 @@ func TestRelayRoutesByLookup(t *testing.T) {
 	wantVerdict(t, c.call("a__b__c", "{}"), "tool-gate/tool-undeclared")
 }
 
+func TestRelayRefusesAnotherSpellingOfAListedName(t *testing.T) {
+	t.Parallel()
+	m := newMock(t, mockScript{Tools: []string{"delete_item"}, Prompts: []string{"purge"}})
+	prompts := `prompts: {"*": ` + relayRead + ", purge: " + relayWrite + "}"
+	c := relayProject(t, m.upstream("m", relayTools, prompts)).serve(relayWho...).connect(clientOptions{})
+	for _, name := range []string{"Delete_Item", " delete_item", "\u200bdelete_item"} {
+		wantVerdict(t, c.call(name, "{}"), "tool-gate/tool-undeclared")
+	}
+	wantEqual(t, "the prompt's denial", c.request("prompts/get", `{"name":"PURGE"}`).str("error", "data", "code"), "tool-undeclared")
+	wantEqual(t, "calls", len(m.calls())+len(m.received("prompts/get")), 0)
+
+	// Any other name is for the server to answer.
+	c.call("unlisted", "{}")
+	wantEqual(t, "calls", len(m.calls()), 1)
+}
+
 func TestRelayNamesACollision(t *testing.T) {
 	t.Parallel()
 	a, b := newMock(t, mockScript{Tools: []string{"search"}}), newMock(t, mockScript{Tools: []string{"search"}, Stdio: true})

@@ -70,7 +70,7 @@ func (s *Scope) Stateful(c *Call) bool {
 // admit judges a call by its name alone. It returns the call's entry, if it has
 // one, and the place in the scope that decided.
 func (s *Scope) admit(c *Call) (e *entry, at jsontext.Pointer, admitted bool) {
-	if slices.ContainsFunc(s.deny, c.is) {
+	if slices.ContainsFunc(s.deny, c.mayBe) {
 		return nil, "/deny", false
 	}
 	if e := s.entryFor(c); e != nil {
@@ -92,6 +92,11 @@ func (s *Scope) admit(c *Call) (e *entry, at jsontext.Pointer, admitted bool) {
 // is reports whether word is the call's category or action, or matches its name.
 func (c *Call) is(word string) bool {
 	return word == c.Category || word == c.Action || pattern.Match(word, c.Name)
+}
+
+// mayBe is [Call.is] for a word that refuses, which another spelling of a URI must not get past.
+func (c *Call) mayBe(word string) bool {
+	return c.is(word) || c.NotATool && strings.ContainsAny(word, ":/*") && pattern.MayMean(word, c.Name)
 }
 
 func isCategory(word string) bool {

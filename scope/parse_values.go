@@ -73,10 +73,19 @@ func (p *parser) choice(n node, choices ...string) string {
 }
 
 func (p *parser) flag(n node) bool {
-	if kind := n.Value.Kind(); kind != 't' && kind != 'f' {
+	kind := unquoted(n.Value).Kind()
+	if kind != 't' && kind != 'f' {
 		p.fail(n.at(), "expected true or false")
 	}
-	return n.Value.Kind() == 't'
+	return kind == 't'
+}
+
+// unquoted returns the value that a string spells, as a quoted number or a ${VARIABLE} gives one.
+func unquoted(v jsontext.Value) jsontext.Value {
+	if text, ok := rawjson.Text(v); ok && jsontext.Value(text).IsValid() {
+		return jsontext.Value(strings.TrimSpace(text))
+	}
+	return v
 }
 
 func (p *parser) duration(n node) time.Duration {
@@ -89,7 +98,7 @@ func (p *parser) duration(n node) time.Duration {
 }
 
 func (p *parser) number(n node) *apd.Decimal {
-	d, err := decimal(n.Value)
+	d, err := decimal(unquoted(n.Value))
 	if err != nil {
 		p.fail(n.at(), "the value %w", err)
 		return new(apd.Decimal)

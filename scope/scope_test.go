@@ -30,7 +30,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		rule + "[a, b]":                          "one_of",
 		rule + "{any: false}":                    "expected true",
 		rule + "{maxx: 1}":                       `scope.yaml:4|"max"`,
-		rule + `{max: "1"}`:                      "must be a number",
+		rule + `{max: "ten"}`:                    "must be a number",
 		rule + "{max: 1e999999999}":              "exponent",
 		rule + "{min: 2, max: 1}":                "min is above max",
 		rule + `{pattern: "a)|(b"}`:              "scope.yaml:4|regexp",
@@ -191,4 +191,22 @@ func asRefusal(err error) *scope.Refusal {
 		return nil
 	}
 	return &scope.Refusal{Message: err.Error()}
+}
+
+func TestDenyCoversOtherSpellingsOfAURI(t *testing.T) {
+	s := load(t, `{allow: [READ], deny: ["file:///pay/*", "crm://ceo"]}`)
+	table{
+		pass: []string{"file:///payroll", "crm://ceo/notes"},
+		fail: []string{"file:///pay/a", "file:///%70ay/a", "file:////PAY/a", "crm://ceo/", "crm://ceo?x"},
+	}.run(t, func(uri string) *scope.Refusal {
+		return refusal(t, s, &scope.Call{Name: uri, NotATool: true, Action: "view", Category: "READ"})
+	})
+}
+
+func TestQuotedNumbersAndFlagsReadLikePlainOnes(t *testing.T) {
+	s := load(t, `tools: {t: {open: "true", args: {n: {max: "10.5"}, s: {max_length: "1", optional: "true"}}}}`)
+	table{
+		pass: []string{`{"n":10.5}`, `{"n":1,"s":"a","other":1}`},
+		fail: []string{`{"n":10.6}`, `{"n":"1"}`, `{"n":1,"s":"ab"}`},
+	}.run(t, func(args string) *scope.Refusal { return refusal(t, s, call(t, "t", args)) })
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -14,6 +15,10 @@ import (
 type Table[T any] struct {
 	exact map[string]T
 	wild  []entry[T] // most literal characters first
+
+	// looseExact holds the exact keys as loose URIs, once one is looked up.
+	looseExact map[string]bool
+	loosen     sync.Once
 }
 
 type entry[T any] struct {
@@ -37,8 +42,7 @@ func NewTable[T any](entries map[string]T) (*Table[T], error) {
 			t.exact[key] = entries[key]
 			continue
 		}
-		literals := utf8.RuneCountInString(key) - strings.Count(key, wildcard)
-		t.wild = append(t.wild, entry[T]{key, literals, entries[key]})
+		t.wild = append(t.wild, entry[T]{key, literals(key), entries[key]})
 	}
 	slices.SortStableFunc(t.wild, func(a, b entry[T]) int { return cmp.Compare(b.literals, a.literals) })
 	for i, a := range t.wild {
@@ -76,12 +80,30 @@ func (t *Table[T]) Find(name string) (key string, value T, ok bool) {
 	return "", value, false
 }
 
-// LookupURI is [Table.Lookup] for a resource: a URI with a dot segment fits
-// only a key that spells it out (see [HasDotSegment]).
+// LookupURI is [Table.Lookup] for a resource. No wildcard fits a URI with a dot
+// segment (see [HasDotSegment]), or another spelling of what a closer key covers.
 func (t *Table[T]) LookupURI(uri string) (value T, ok bool) {
-	if t != nil && HasDotSegment(uri) {
-		value, ok = t.exact[uri]
-		return value, ok
+	key, found, ok := t.Find(uri)
+	if ok && key != uri && (HasDotSegment(uri) || t.hasCloserKey(key, uri)) {
+		return value, false
 	}
-	return t.Lookup(uri)
+	return found, ok
+}
+
+func (t *Table[T]) hasCloserKey(key, uri string) bool {
+	t.loosen.Do(func() {
+		t.looseExact = make(map[string]bool, len(t.exact))
+		for name := range t.exact {
+			t.looseExact[looseURI(name)] = true
+		}
+	})
+	// A key such as crm://list* is written for crm://list?page=2, and crm://list is no closer.
+	closer := func(reading string) bool { return t.looseExact[reading] && literals(reading) > literals(looseURI(key)) }
+	least := literals(key)
+	return slices.ContainsFunc(looseReadings(uri), closer) ||
+		slices.ContainsFunc(t.wild, func(e entry[T]) bool { return e.literals > least && MayMean(e.pattern, uri) })
+}
+
+func literals(pattern string) int {
+	return utf8.RuneCountInString(pattern) - strings.Count(pattern, wildcard)
 }

@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"encoding/hex"
+	"slices"
 	"strings"
 )
 
@@ -22,10 +23,40 @@ func HasDotSegment(uri string) bool {
 	return false
 }
 
+// MayMean reports whether a server might take the URI for one that matches the
+// pattern, though it is spelled in another way. It is for rules that refuse.
+func MayMean(pattern, uri string) bool {
+	pattern = looseURI(pattern)
+	return slices.ContainsFunc(looseReadings(uri), func(reading string) bool { return Match(pattern, reading) })
+}
+
+// looseReadings returns the URI as it is, and less the parts that servers often drop.
+func looseReadings(uri string) []string {
+	whole := looseURI(uri)
+	bare := whole[:strings.IndexAny(whole+"?", "?#")]
+	return slices.Compact([]string{whole, bare, strings.TrimRight(bare, "/ ")})
+}
+
+// looseURI is the same for URIs that differ only in escapes, letter case, padding or slashes.
+func looseURI(uri string) string {
+	uri = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(strings.Map(dropControl, unescape(uri)))), `\`, "/")
+	if rest, ok := strings.CutPrefix(uri, "file://localhost/"); ok {
+		uri = "file:/" + rest
+	}
+	return string(slices.CompactFunc([]byte(uri), func(a, b byte) bool { return a == '/' && b == '/' }))
+}
+
 func isSeparator(r rune) bool { return strings.ContainsRune("/\\:?#\x00", r) }
 
 func dropBlank(r rune) rune {
 	if r <= ' ' {
+		return -1
+	}
+	return r
+}
+
+func dropControl(r rune) rune {
+	if r < ' ' {
 		return -1
 	}
 	return r

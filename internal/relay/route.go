@@ -46,6 +46,8 @@ type route struct {
 	listErr error
 	// listRead is set once the upstream's list has been searched for the name.
 	listRead bool
+	// lookalike is set for an unlisted name that the upstream might take for a listed one, which has its own rules.
+	lookalike bool
 }
 
 // routes returns the upstreams whose declarations cover a name, as app.Snapshot.Routes does.
@@ -79,7 +81,7 @@ func (x *exchange) resolve(ctx context.Context, k policy.Kind, name string) *rou
 	if len(routes) == 0 {
 		return nil
 	}
-	if len(routes) == 1 && k != policy.Tool && routes[0].Pin == "" {
+	if len(routes) == 1 && k == policy.Resource {
 		return &routes[0]
 	}
 	if r := &routes[0]; len(routes) == 1 && k == policy.Tool {
@@ -93,7 +95,9 @@ func (x *exchange) resolve(ctx context.Context, k policy.Kind, name string) *rou
 		return &routes[0]
 	}
 	if len(routes) == 1 {
-		x.lookUpUnlessDenied(ctx, &routes[0])
+		if x.lookUpUnlessDenied(ctx, &routes[0]); routes[0].lookalike {
+			return nil
+		}
 		return &routes[0]
 	}
 
@@ -157,6 +161,7 @@ func (x *exchange) lookUp(ctx context.Context, r *route) {
 		return
 	}
 	if r.item, r.listRead = listing.Find(r.OwnName), true; r.item != nil || r.Kind != policy.Resource {
+		r.lookalike = r.item == nil && listing.Resembles(r.OwnName)
 		return
 	}
 	if listing, err = x.listing(ctx, r.target, "resources/templates/list", age); err != nil {

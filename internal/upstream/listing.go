@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -30,6 +31,12 @@ type Listing struct {
 
 // Find returns the item of that name, or nil.
 func (l *Listing) Find(name string) *Item { return l.byName[name] }
+
+// Resembles reports whether a server that ignores letter case or padding would take name for an item's.
+func (l *Listing) Resembles(name string) bool {
+	name = strings.TrimFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	return slices.ContainsFunc(l.Items, func(item Item) bool { return strings.EqualFold(item.Name, name) })
+}
 
 // An Item is a tool, prompt, resource or resource template.
 type Item struct {
