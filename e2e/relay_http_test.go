@@ -86,6 +86,8 @@ func TestRelayLimitsSessionsAndRequests(t *testing.T) {
 	call := alice.start(alice.message("tools/call", `{"name":"wait"}`))
 	m.await("tools/call", 1)
 	wantBusy(alice, "tools/call", `{"name":"echo"}`, "limits.requests")
+	records := g.records()
+	wantContains(t, records[len(records)-1].Reason, "limits.requests")
 	wantVerdict(t, bob.call("echo", "{}"), "ok")
 	alice.fetch(http.MethodDelete, "", nil)
 	call.wait()

@@ -91,7 +91,7 @@ func (x *exchange) serve(ctx context.Context) *wire.Message {
 	}
 	if x.msg.Method != "subscriptions/listen" {
 		if !x.g.load.startRequest(x.caller.Principal, &x.Config.Limits) {
-			return x.busy("requests in flight (limits.requests, limits.requests_per_principal)")
+			return x.recorded(x.busy("requests in flight (limits.requests, limits.requests_per_principal)"))
 		}
 		defer x.g.load.requests.release(x.caller.Principal)
 	}
@@ -173,7 +173,7 @@ func (x *exchange) notified(ctx context.Context, running *running) {
 		for _, t := range x.targets {
 			x.conn(t).Notify(ctx, x.msg, x.auth(t))
 		}
-	case "tools/call":
+	case "tools/call", "prompts/get", "resources/read":
 		x.malformed(wire.CodeInvalidRequest, errors.New("a call needs an id"))
 	}
 }
@@ -184,8 +184,14 @@ func (x *exchange) fail(code int, format string, args ...any) *wire.Message {
 
 // malformed refuses a request that cannot be judged, and records the attempt.
 func (x *exchange) malformed(code int, err error) *wire.Message {
-	x.recordRefusal(wire.Covered(x.msg), err)
-	return x.fail(code, "%v", err)
+	return x.recorded(x.fail(code, "%v", err))
+}
+
+// recorded notes an attempt that is turned away before the gate sees it.
+func (x *exchange) recorded(refusal *wire.Message) *wire.Message {
+	reason, _ := refusal.Error.Text("message")
+	x.recordRefusal(wire.Covered(x.msg), errors.New(reason))
+	return refusal
 }
 
 func (x *exchange) recordRefusal(asked task.Request, err error) {
@@ -201,7 +207,7 @@ func (x *exchange) unsupported(version string) *wire.Message {
 		Supported []string `json:"supported"`
 		Requested string   `json:"requested"`
 	}{wire.Versions, version})
-	return wire.Error(x.msg.ID, wire.CodeUnsupportedVersion, "unsupported protocol version", data)
+	return x.recorded(wire.Error(x.msg.ID, wire.CodeUnsupportedVersion, "unsupported protocol version", data))
 }
 
 // result answers in the client's era.

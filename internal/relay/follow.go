@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/policy"
@@ -34,7 +35,7 @@ func (x *exchange) ownJob(ctx context.Context, id string) (*job, *route) {
 
 // followJob serves the requests about one job.
 func (x *exchange) followJob(ctx context.Context) *wire.Message {
-	if denial := x.Gate.Admit(ctx, x.caller); denial != nil {
+	if denial := x.Gate.AdmitRequest(ctx, x.caller, ambit.Call{Door: door, Method: x.msg.Method}); denial != nil {
 		return x.denied(denial, nil)
 	}
 	id, _ := x.msg.Params.Text("taskId")
@@ -84,7 +85,7 @@ func (x *exchange) relate(ctx context.Context, t *target, m *wire.Message) *wire
 
 // listJobs shows the caller's own jobs. The cursor is an upstream's name and that upstream's cursor.
 func (x *exchange) listJobs(ctx context.Context) *wire.Message {
-	if denial := x.Gate.Admit(ctx, x.caller); denial != nil {
+	if denial := x.Gate.AdmitRequest(ctx, x.caller, ambit.Call{Door: door, Method: x.msg.Method}); denial != nil {
 		return x.denied(denial, nil)
 	}
 	targets := x.reachable()
