@@ -14,3 +14,6 @@ func (s *Scope) Names() []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// Silent reports whether the scope allows nothing only because it has neither tools nor allow.
+func (s *Scope) Silent() bool { return s.doc.Get("tools") == nil && s.allow == nil }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -53,9 +54,11 @@ Guard a server:    ambit init -- COMMAND`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-			began = err == nil
-			return err
+			if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), checkNotEmpty(cmd)); err != nil {
+				return cmd.FlagErrorFunc()(cmd, err)
+			}
+			began = true
+			return nil
 		},
 	}
 	root.PersistentFlags().StringP("config", "c", "ambit.yaml", "the config `file`")
@@ -82,6 +85,25 @@ Guard a server:    ambit init -- COMMAND`,
 		return exitUsage
 	}
 	return exitFailed
+}
+
+// checkNotEmpty refuses what an unset variable leaves, as in --task "$SCOPE".
+// Read as no flag, it would drop the scope or stand for the default user.
+func checkNotEmpty(cmd *cobra.Command) error {
+	for _, name := range []string{"user", "agent", "task"} {
+		flag := cmd.Flag(name)
+		if flag == nil || !flag.Changed {
+			continue
+		}
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(interface{ GetSlice() []string }); ok {
+			values = list.GetSlice()
+		}
+		if slices.Contains(values, "") {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	return nil
 }
 
 // group returns a command that only holds others, and refuses a word that is none of them.

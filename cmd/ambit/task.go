@@ -50,9 +50,7 @@ func taskNewCommand() *cobra.Command {
 		}
 		request := ambit.TaskRequest{Agents: who.Agents, Scope: rules, Proof: *proof}
 		token, _, err := s.StartTask(cmd.Context(), ambit.Caller{Principal: holder.Principal}, request, "")
-		if errors.Is(err, ambit.ErrTTL) || errors.Is(err, task.ErrInvalid) {
-			return app.ConfigError(err)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		for _, warning := range s.Unknown(holder) {
@@ -85,6 +83,9 @@ func taskNarrowCommand() *cobra.Command {
 			if n.Scope, err = app.LoadScope(args[0]); err != nil {
 				return err
 			}
+			if n.Scope.Silent() {
+				warn(args[0] + ` has neither tools nor allow, so it allows nothing; to keep the rest of the task, add allow: ["*"]`)
+			}
 		}
 		if cmd.Flags().Changed("ttl") {
 			life, err := source.ParseDuration(*ttl)
@@ -98,9 +99,6 @@ func taskNarrowCommand() *cobra.Command {
 		}
 		token, err := readToken()
 		for _, agent := range *agents {
-			if agent == "" {
-				return app.ConfigError(errors.New("--agent is empty"))
-			}
 			if n.Agent != "" && err == nil {
 				token, err = task.Narrow(token, task.Narrowing{Agent: n.Agent})
 			}

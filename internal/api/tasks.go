@@ -90,7 +90,7 @@ func (a *api) startTask(r *request) (any, error) {
 	switch {
 	case errors.Is(err, app.ErrOtherRequest):
 		return nil, fail(http.StatusUnprocessableEntity, "this Idempotency-Key is taken: %v. Repeat that request, or use a new key", err)
-	case errors.Is(err, ambit.ErrTTL), errors.Is(err, task.ErrInvalid):
+	case errors.Is(err, app.ErrConfig), errors.Is(err, ambit.ErrTTL):
 		return nil, badRequest(err)
 	case err != nil:
 		return nil, err

@@ -22,6 +22,9 @@ var ErrOtherRequest = errors.New("this task was started by a different request")
 // StartTask starts a task and lists it in the store. If request, a digest of what
 // was asked, is not empty, a repeat with the same r.ID gets the same token, in any process.
 func (s *Snapshot) StartTask(ctx context.Context, caller ambit.Caller, r ambit.TaskRequest, request string) (string, *task.Task, error) {
+	if err := s.Config.CheckScope(r.Scope); err != nil {
+		return "", nil, ConfigError(fmt.Errorf("scope: %w", err))
+	}
 	if request != "" {
 		first, err := s.app.Store.Task(ctx, r.ID)
 		if err == nil {
@@ -31,6 +34,9 @@ func (s *Snapshot) StartTask(ctx context.Context, caller ambit.Caller, r ambit.T
 		}
 	}
 	token, t, err := s.Gate.StartTask(ctx, caller, r)
+	if errors.Is(err, ambit.ErrTTL) || errors.Is(err, task.ErrInvalid) {
+		return "", nil, ConfigError(err)
+	}
 	if err != nil || s.app == nil { // A detached snapshot lists nothing.
 		return token, t, err
 	}

@@ -82,6 +82,9 @@ func (a *App) RunAs(ctx context.Context, who *Who) error {
 		if caller, err = s.OnNewTask(ctx, caller, who.ScopeFile); err != nil {
 			return err
 		}
+		for _, warning := range s.Config.LintScope(caller.Task.Blocks[0].Scope) {
+			a.Log.Warn(warning, "scope", who.ScopeFile)
+		}
 		a.Log.Info("started a task", "task", caller.Task.ID, "expires", caller.Task.Expires().Format(time.RFC3339))
 	}
 	a.Local = &Credential{Caller: caller, Local: true}

@@ -31,3 +31,12 @@ func (c *Config) LintScope(s *scope.Scope) (warnings []string) {
 	}
 	return warnings
 }
+
+// CheckScope refuses a task's scope with a mistyped category, which under deny would lose the rule.
+func (c *Config) CheckScope(s *scope.Scope) error {
+	words := append(c.Vocabulary.Categories(), c.Vocabulary.Actions()...)
+	return s.CheckNames(func(word string) bool {
+		// A pattern such as "*" may well stand for a tool named read, but not for one named RAED.
+		return slices.Contains(words, word) || c.allTools.exact[word] != "" || word != strings.ToUpper(word) && c.allTools.covers(word)
+	}, words)
+}
