@@ -99,6 +99,9 @@ func explainCompileError(file string, err error) error {
 				message += hint(wrong, known)
 			}
 		}
+		if detail, ok := e.Details.(*ast.UnificationErrDetail); ok {
+			message += ", as the two sides can never be equal; " + strings.Join(strings.Fields(strings.Join(detail.Lines(), "; ")), " ")
+		}
 		at := file
 		if e.Location != nil && e.Location.Row > 0 {
 			at = position(e.Location)

@@ -78,7 +78,7 @@ func TestLoadErrors(t *testing.T) {
 		`deny if {`:            "extra.rego:2",
 		`deny if input.args.x`: `extra.rego:2: undefined ref: input.args.x (did you mean "arguments"?)`,
 		`deny if { t := input.tool; t.nmae == "x" }`:                  `did you mean "name"`,
-		`deny if input.roles == "admin"`:                              "extra.rego:2: match error",
+		`deny if input.roles == "admin"`:                              "extra.rego:2: match error, as the two sides can never be equal; left : array[string]",
 		`deny if data.blocked[input.principal]`:                       "extra.rego:2: data.blocked is not defined",
 		`deny if http.send({}).status_code == 1`:                      "outside the process",
 		"f(x) := x\ndeny if f({}) with f as http.send":                "extra.rego:3: a rule may not use http.send",
