@@ -11,24 +11,30 @@ import (
 	"github.com/ambit-gate/ambit/identity"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/policy"
 )
 
 func (l *loader) roles() {
 	for _, name := range l.file.Keys("/roles") {
 		role, p := l.Roles[name], jsontext.Pointer("/roles").AppendToken(name)
-		l.grants(p+"/allow", role.Allow)
-		l.grants(p+"/except", role.Except)
+		l.grants(p+"/allow", role.Allow, role.Role)
+		l.grants(p+"/except", role.Except, role.Role)
 		l.add(p, l.Vocabulary.CheckRole(role.Role))
 		role.Scope, role.Position = l.standingScope(p+"/scope", role.WrittenScope), l.Position(p)
 		l.Roles[name] = role
 	}
 }
 
-func (l *loader) grants(p jsontext.Pointer, byTarget map[string][]string) {
+// grants refuses a target type that nothing declares if it looks mistyped, or if a
+// limit is lost by it. Otherwise it only grants nothing, as when its upstream is taken out.
+func (l *loader) grants(p jsontext.Pointer, byTarget map[string][]string, role policy.Role) {
 	for target, words := range byTarget {
 		l.respell(words)
-		if pattern.IsLiteral(target) && !l.targets[target] {
-			l.fail(p.AppendToken(target), "no declaration has the target type %q%s", target, l.suggest(target, maps.Keys(l.targets)))
+		if !pattern.IsLiteral(target) || l.targets[target] {
+			continue
+		}
+		if hint := l.suggest(target, maps.Keys(l.targets)); hint != "" || role.Allow["*"] != nil || role.Allow[target] == nil {
+			l.fail(p.AppendToken(target), "no declaration has the target type %q%s", target, hint)
 		}
 	}
 }

@@ -152,6 +152,11 @@ suppliers: {roles: {url: "https://roles.example.test"}, capabilities: {url: "htt
 	equal(t, []time.Duration{c.Suppliers.Roles.Timeout, c.Suppliers.Capabilities.Timeout}, []time.Duration{2 * time.Second, 5 * time.Second})
 }
 
+func TestRoleMayAllowATypeThatIsNotServedHere(t *testing.T) {
+	c := mustLoad(t, project(t, "roles: {r: {allow: {file: [READ], customer: [WRITE]}, except: {customer: [delete]}}}"))
+	equal(t, c.Roles["r"].Allow["customer"], []string{"WRITE"})
+}
+
 func TestFaults(t *testing.T) {
 	t.Setenv("EMPTY", "")
 	const view, base = "{action: view, target: t, risk: low}", "# line 1\n"
@@ -170,6 +175,8 @@ func TestFaults(t *testing.T) {
 		"agents: {'a,b': {tools: [], max_risk: low}}":                                   "holds a comma",
 		"roles: {r: {allow: {flie: [READ]}}}":                                           `target type "flie" (did you mean "file"?)`,
 		"roles: {r: {except: {flie: [READ]}}}":                                          "roles.r.except.flie: no declaration",
+		`roles: {r: {allow: {"*": [READ], payroll: []}}}`:                               "roles.r.allow.payroll: no declaration",
+		"roles: {r: {allow: {file: [WRITE]}, except: {document: [delete]}}}":            "roles.r.except.document: no declaration",
 		"roles: {r: {allow: {file: [RAED]}}}":                                           `(did you mean "READ"?)`,
 		"roles:\n  r:\n    scope:":                                                      ":4: roles.r.scope: no value",
 		"roles: {r: {scope: null}}":                                                     "roles.r.scope: expected a scope",
