@@ -119,11 +119,11 @@ func (s *shop) dial(ctx context.Context, url, token string) (*mcp.ClientSession,
 	return s.connect(ctx, &mcp.StreamableClientTransport{Endpoint: url, HTTPClient: &http.Client{Transport: &ambitmcp.Transport{Token: token}}})
 }
 
-// pipe connects a client that uses Forward to the server, which runs under ctx.
+// pipe connects a client that uses Forward, as billing, to the server, which runs under ctx.
 func (s *shop) pipe(ctx context.Context) *mcp.ClientSession {
 	near, far := mcp.NewInMemoryTransports()
 	must(s.server.Connect(ctx, far, nil))
-	return must(s.connect(s.t.Context(), near, ambitmcp.Forward))
+	return must(s.connect(ambit.WithAgent(s.t.Context(), "billing"), near, ambitmcp.Forward))
 }
 
 // verdict is "ok", a denial's code, or a protocol error's number.

@@ -51,3 +51,14 @@ func TestHookRunsShareABudgetExactly(t *testing.T) {
 		t.Errorf("want three calls to pass:\n%s", all)
 	}
 }
+
+func TestHookApprovalIsUsedOnce(t *testing.T) {
+	t.Parallel()
+	h := newHooked(t, map[string]string{"ambit.yaml": hookConfig, "scope.yaml": `tools: {Bash: {open: true, always_ask: true}}`}, "--task", "scope.yaml")
+	const bypass = `"permission_mode":"bypassPermissions"`
+	h.want("ask needs approval", "Bash", hookList, `"permission_mode":"acceptEdits"`)
+	told := regexp.MustCompile("`ambit (approvals allow .*)`").FindStringSubmatch(h.want("deny approval-required", "Bash", hookList, bypass))
+	h.ambit(strings.Fields(told[1])...)
+	h.want("silent", "Bash", hookList, bypass)
+	h.want("deny approval-required", "Bash", hookList, bypass)
+}

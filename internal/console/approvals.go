@@ -127,7 +127,7 @@ func decideApproval(v *visit) error {
 		return problem{http.StatusBadRequest, "The answer must be allow or deny."}
 	}
 	switch err := v.DecideApproval(v.ctx, v.Person, r.ID, answer == "allow"); {
-	case errors.Is(err, store.ErrNotPending):
+	case errors.Is(err, state.ErrNotPending):
 		return problem{http.StatusConflict, "Your answer was not taken: this request has expired, or was already decided."}
 	case err != nil && !v.mayApprove(&r.Approval):
 		return problem{http.StatusForbidden, "You may not decide this request."}

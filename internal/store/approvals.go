@@ -9,9 +9,6 @@ import (
 	"github.com/ambit-gate/ambit/state"
 )
 
-// ErrNotPending reports an approval that can no longer be decided.
-var ErrNotPending = state.ErrNotPending
-
 // An ApprovalFilter picks approvals. Its zero value picks the newest 1,000.
 type ApprovalFilter struct {
 	Principal string
