@@ -39,6 +39,8 @@ type Config struct {
 	Audit audit.Sink
 	// RecordResults adds tools' results to the records.
 	RecordResults bool
+	// Observer, if set, hears of what goes to Audit, to count it.
+	Observer Observer
 
 	// State holds budgets, revocations and approvals. The default is in memory.
 	State state.Store

@@ -26,6 +26,15 @@ type Outcome struct {
 	Result jsontext.Value
 }
 
+// An Observer counts decisions and outcomes. It is called concurrently, on each
+// call's path, and has no say. The record is not redacted: keep nothing of it.
+type Observer interface {
+	// Decided hears of an attempt. If unrecorded is not nil, the attempt is denied whatever r says.
+	Decided(r *audit.Record, unrecorded error)
+	// Finished hears how an allowed call ended.
+	Finished(upstream string, o audit.Outcome)
+}
+
 func (g *Gate) record(d *Decision) error {
 	if g.cfg.Audit == nil {
 		return nil
@@ -65,7 +74,11 @@ func recordOf(c *Caller, id string, now time.Time) *audit.Record {
 }
 
 func (g *Gate) write(r *audit.Record) error {
-	if err := recovered(func() error { return g.cfg.Audit.Record(r) }); err != nil {
+	err := recovered(func() error { return g.cfg.Audit.Record(r) })
+	if g.cfg.Observer != nil {
+		g.cfg.Observer.Decided(r, err)
+	}
+	if err != nil {
 		return fmt.Errorf("recording the call: %w", err)
 	}
 	return nil
@@ -111,6 +124,9 @@ func (d *Decision) Finish(ctx context.Context, o Outcome) error {
 	outcome := audit.Outcome{Status: o.Status, Detail: o.Detail, Duration: d.gate.cfg.Now().Sub(d.started)}
 	if o.Status == audit.StatusRefused {
 		outcome.Layer, outcome.Code = string(TargetGate), string(CodeAccessDenied)
+	}
+	if observer := d.gate.cfg.Observer; observer != nil {
+		observer.Finished(d.call.Upstream, outcome)
 	}
 	if d.gate.cfg.RecordResults {
 		outcome.Result = o.Result

@@ -22,6 +22,7 @@ then listens on loopback only.`,
 		Args: cobra.NoArgs,
 	}
 	who := whoFlags(cmd)
+	logFlags(cmd)
 	listen := cmd.Flags().String("listen", "", "the `address` to listen on (default: the config's listen)")
 	cmd.RunE = withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
 		if who.Given() {
@@ -35,6 +36,7 @@ then listens on loopback only.`,
 				return err
 			}
 		}
+		defer a.Trace(cmd.Context())()
 		s, err := server.Listen(cmd.Context(), a, *listen)
 		if err != nil {
 			return err

@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log/slog"
-	"os"
 
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
@@ -28,7 +26,11 @@ func withApp(run func(cmd *cobra.Command, args []string, a *app.App) error) func
 		if err != nil {
 			return err
 		}
-		a, err := app.Open(cmd.Context(), cfg, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+		log, err := newLogger(cmd)
+		if err != nil {
+			return err
+		}
+		a, err := app.Open(cmd.Context(), cfg, log)
 		if err != nil {
 			return err
 		}
@@ -43,6 +45,7 @@ func whoFlags(cmd *cobra.Command) *app.Who {
 	cmd.Flags().StringVar(&who.User, "user", "", "the person's `id` (default: the config's user)")
 	cmd.Flags().StringArrayVar(&who.Agents, "agent", nil, "an agent's `id`; repeat it for a chain, oldest first")
 	cmd.Flags().StringVar(&who.ScopeFile, "task", "", "a scope `file` that calls are held to")
+	completeNames(cmd)
 	return who
 }
 

@@ -20,6 +20,7 @@ func stdioCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	who := whoFlags(cmd)
+	logFlags(cmd)
 	cmd.RunE = withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
 		if err := a.RunAs(cmd.Context(), who); err != nil {
 			return err
@@ -28,6 +29,7 @@ func stdioCommand() *cobra.Command {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
 		defer stop()
+		defer a.Trace(ctx)()
 		gateway, err := relay.Start(ctx, a)
 		if err != nil {
 			return err

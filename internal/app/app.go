@@ -14,6 +14,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/keys"
 	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/internal/telemetry"
 )
 
 // ErrConfig marks an error that the user fixes in a flag or a file.
@@ -37,6 +38,9 @@ type App struct {
 	Keys  *keys.Ring
 	Store *store.Store
 	Audit *audit.Log
+	// Metrics counts all that the gate decides. Tracer is nil unless [App.Trace] has found a collector.
+	Metrics *telemetry.Metrics
+	Tracer  *telemetry.Tracer
 	// Local, if set by [App.RunAs], is who every request runs as.
 	Local *Credential
 	// Listening is the address that this process serves on, if it does. It is set before the first request.
@@ -63,7 +67,7 @@ type Options struct {
 
 // OpenWith is [Open] with options.
 func OpenWith(ctx context.Context, cfg *config.Config, log *slog.Logger, options Options) (_ *App, err error) {
-	a := &App{Log: log, options: options, strangers: newStrangers()}
+	a := &App{Log: log, Metrics: telemetry.NewMetrics(), options: options, strangers: newStrangers()}
 	if a.Keys, err = OpenKeys(cfg); err != nil {
 		return nil, err
 	}

@@ -25,6 +25,7 @@ func (a *App) Current() *Snapshot {
 		return l.snapshot
 	}
 	if err := a.reload(&l); err != nil {
+		a.Metrics.Reloaded(err)
 		a.Log.Error("the config was NOT reloaded: the last good one stays in force", "error", err)
 	}
 	a.loaded.Store(&l)
@@ -39,8 +40,8 @@ func (a *App) reload(l *loaded) error {
 	l.files = cfg
 	was := l.snapshot.Config
 	if cfg.Listen != was.Listen || cfg.State != was.State || cfg.Database != was.Database || cfg.Keys != was.Keys ||
-		cfg.TLS != was.TLS || cfg.Audit.Retain != was.Audit.Retain {
-		a.Log.Warn("listen, tls, state, database, keys and audit.retain change only on a restart")
+		cfg.TLS != was.TLS || cfg.Metrics != was.Metrics || cfg.Audit.Retain != was.Audit.Retain {
+		a.Log.Warn("listen, metrics, tls, state, database, keys and audit.retain change only on a restart")
 		cfg.Listen, cfg.TLS, cfg.State, cfg.Database, cfg.Keys = was.Listen, was.TLS, was.State, was.Database, was.Keys
 	}
 	next, err := a.build(cfg, l.snapshot)
@@ -48,6 +49,7 @@ func (a *App) reload(l *loaded) error {
 		return err
 	}
 	l.snapshot = next
+	a.Metrics.Reloaded(nil)
 	a.Log.Info("the config was reloaded", "file", cfg.Path)
 	return nil
 }

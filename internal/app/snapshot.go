@@ -27,7 +27,7 @@ type Snapshot struct {
 }
 
 func (a *App) build(cfg *config.Config, old *Snapshot) (*Snapshot, error) {
-	return newSnapshot(cfg, old, a, a.options, ambit.Config{Audit: a.Audit, State: a.Store, Keys: a.Keys})
+	return newSnapshot(cfg, old, a, a.options, ambit.Config{Audit: a.Audit, Observer: a.Metrics, State: a.Store, Keys: a.Keys})
 }
 
 // Detached returns a config's gate on the given state, keys and audit sink,

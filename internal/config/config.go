@@ -26,6 +26,8 @@ type Config struct {
 	Path string `json:"-"`
 
 	Listen string `json:"listen"`
+	// Metrics is an address of their own for metrics and probes, or "".
+	Metrics string `json:"metrics"`
 	// URL is the public address of the MCP endpoint, or "" if that is where it listens.
 	URL      string `json:"url"`
 	State    string `json:"state"`

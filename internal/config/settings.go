@@ -87,13 +87,22 @@ func (l *loader) storage() {
 	}
 }
 
-func (l *loader) addresses() {
-	if !strings.Contains(l.Listen, ":") {
-		l.Listen = "127.0.0.1:" + l.Listen
+// listenAddress reads a bare port as one on loopback.
+func (l *loader) listenAddress(p jsontext.Pointer, address string) string {
+	if !strings.Contains(address, ":") {
+		address = "127.0.0.1:" + address
 	}
-	_, port, _ := net.SplitHostPort(l.Listen)
+	_, port, _ := net.SplitHostPort(address)
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		l.fail("/listen", "expected a host and port, such as 127.0.0.1:8080")
+		l.fail(p, "expected a host and port, such as 127.0.0.1:8080")
+	}
+	return address
+}
+
+func (l *loader) addresses() {
+	l.Listen = l.listenAddress("/listen", l.Listen)
+	if l.file.Sub("/metrics") != nil {
+		l.Metrics = l.listenAddress("/metrics", l.Metrics)
 	}
 	l.endpoint("", l.URL, nil)
 	if u, err := url.Parse(l.URL); err == nil && (u.User != nil || strings.ContainsAny(l.URL, "?#")) {

@@ -72,6 +72,9 @@ func (x *exchange) send(ctx context.Context, t *target, r *upstream.Request) (*w
 	if r.Auth.Bearer == "" {
 		r.Auth = x.auth(t)
 	}
+	if x.g.app.Tracer != nil {
+		x.passSpan(ctx, r)
+	}
 	return x.conn(t).Do(ctx, r)
 }
 

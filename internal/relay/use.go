@@ -36,7 +36,15 @@ func (x *exchange) use(ctx context.Context) *wire.Message {
 		request.Message = x.relate(ctx, r.target, request.Message)
 	}
 
+	tracer := x.g.app.Tracer
+	if tracer != nil {
+		ctx = x.startSpan(ctx, r, &call)
+		defer tracer.End(ctx)
+	}
 	d := x.Gate.Authorize(ctx, x.callerFor(r), call)
+	if tracer != nil {
+		tracer.Decided(ctx, d)
+	}
 	if !d.Allowed() {
 		if d.Denial.Pending != nil {
 			return x.seekApproval(ctx, r, &call, d.Denial)
@@ -49,6 +57,9 @@ func (x *exchange) use(ctx context.Context) *wire.Message {
 }
 
 func (x *exchange) finish(ctx context.Context, d *ambit.Decision, outcome ambit.Outcome) {
+	if tracer := x.g.app.Tracer; tracer != nil {
+		tracer.Finished(ctx, outcome.Status)
+	}
 	if err := d.Finish(ctx, outcome); err != nil {
 		x.g.log.Error("a call's outcome was not stored", "id", d.ID, "error", err)
 	}

@@ -28,9 +28,7 @@ type probes struct {
 	trouble string
 }
 
-func (s *Server) mountProbes(mux *http.ServeMux) {
-	p := &probes{app: s.app}
-	s.http.RegisterOnShutdown(func() { p.stopping.Store(true) })
+func (p *probes) mount(mux *http.ServeMux) {
 	mux.HandleFunc("GET /livez", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", p.ready)
 	mux.HandleFunc("GET /healthz", p.ready)

@@ -19,7 +19,8 @@ func (s *Server) routes() http.Handler {
 	mux.Handle(console.Path+"/", s.console)
 	mux.Handle("GET /{$}", http.RedirectHandler(console.Path+"/decisions", http.StatusFound))
 	api.Mount(mux, s.app)
-	s.mountProbes(mux)
+	s.probes.mount(mux)
+	s.mountMetrics(mux)
 	return mux
 }
 

@@ -34,13 +34,16 @@ type Server struct {
 	console  *console.Console
 	listener net.Listener
 	http     *http.Server
+	probes   *probes
+	// metrics is nil unless they have an address of their own.
+	metrics *http.Server
 }
 
 // Listen starts the gateway and binds the address, or else the configured one.
 func Listen(ctx context.Context, a *app.App, address string) (*Server, error) {
 	cfg := a.Current().Config
 	address = cmp.Or(address, cfg.Listen)
-	s := &Server{app: a, http: &http.Server{
+	s := &Server{app: a, probes: &probes{app: a}, http: &http.Server{
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderSize,
 		ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
 	}}
@@ -70,6 +73,10 @@ func Listen(ctx context.Context, a *app.App, address string) (*Server, error) {
 		s.gateway.Close()
 		return nil, errors.Join(err, s.listener.Close())
 	}
+	if err := s.listenForMetrics(ctx, cfg.Metrics); err != nil {
+		s.gateway.Close()
+		return nil, errors.Join(err, s.listener.Close(), s.console.Close())
+	}
 	s.http.Handler = s.checkSite(s.routes())
 	return s, nil
 }
@@ -87,6 +94,9 @@ func (s *Server) secure() bool { return s.app.Latest().Config.TLS.Cert != "" }
 // Serve answers requests until ctx ends, and then lets the calls in flight finish.
 func (s *Server) Serve(ctx context.Context) error {
 	defer alert.Start(s.app)()
+	if s.metrics != nil {
+		defer s.metrics.Close()
+	}
 	failed := make(chan error, 1)
 	go func() {
 		if s.secure() {
@@ -102,6 +112,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
+	s.probes.stopping.Store(true)
 	s.gateway.EndStreams()
 	if s.http.Shutdown(grace) != nil {
 		s.app.Log.Warn("calls were still running at shutdown, and are cut off")
