@@ -85,18 +85,18 @@ func (s *Scope) admit(c *Call) (e *entry, at jsontext.Pointer, admitted bool) {
 			return word == c.Category
 		}
 		wanders := c.NotATool && word != "*" && word != c.Name && pattern.Match(word, c.Name) && pattern.HasDotSegment(c.Name)
-		return c.is(word) && !wanders
+		return c.Is(word) && !wanders
 	})
 }
 
-// is reports whether word is the call's category or action, or matches its name.
-func (c *Call) is(word string) bool {
+// Is reports whether word is the call's category or action, or matches its name.
+func (c *Call) Is(word string) bool {
 	return word == c.Category || word == c.Action || pattern.Match(word, c.Name)
 }
 
 // mayBe is [Call.is] for a word that refuses, which another spelling of a URI must not get past.
 func (c *Call) mayBe(word string) bool {
-	return c.is(word) || c.NotATool && strings.ContainsAny(word, ":/*") && pattern.MayMean(word, c.Name)
+	return c.Is(word) || c.NotATool && strings.ContainsAny(word, ":/*") && pattern.MayMean(word, c.Name)
 }
 
 func isCategory(word string) bool {

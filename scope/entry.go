@@ -26,14 +26,12 @@ type entry struct {
 	approvers []string
 }
 
-var entryKeys = []string{"args", "open", "max_calls", "per", "after", "never_after", "ask", "always_ask", "approvers"}
-
 func (p *parser) entry(n node) *entry {
 	e := &entry{name: n.Name, at: n.at()}
 	if n.Value.Kind() == 'n' {
 		return e
 	}
-	for _, m := range p.object(n) {
+	for _, m := range p.known(p.object(n), e.at, entryKeys) {
 		n := node{m, e.at}
 		switch m.Name {
 		case "args":
@@ -59,8 +57,6 @@ func (p *parser) entry(n node) *entry {
 			if e.approvers = p.texts(n); len(e.approvers) == 0 {
 				p.fail(n.at(), "expected at least one role; leave it out to ask the principal")
 			}
-		default:
-			p.unknown(n, entryKeys)
 		}
 	}
 	if e.asked != nil {

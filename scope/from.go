@@ -30,14 +30,12 @@ type origin struct {
 
 func (p *parser) origin(n node) *origin {
 	o := &origin{at: n.at()}
-	for _, m := range p.object(n) {
+	for _, m := range p.known(p.object(n), o.at, originKeys) {
 		switch n := (node{m, o.at}); m.Name {
 		case "tool":
 			o.tool = p.text(n)
 		case "path":
 			o.path = p.text(n)
-		default:
-			p.unknown(n, []string{"tool", "path"})
 		}
 	}
 	var err error

@@ -16,8 +16,6 @@ const (
 	maxEntries   = 2000
 )
 
-var scopeKeys = []string{"description", "mode", "ttl", "allow", "deny", "protect", "args", "on_deny", "tools"}
-
 // Parse reads a scope from JSON. It refuses an unknown or repeated key, and a
 // rule that is empty or malformed, with an error that points at the value.
 func Parse(data []byte) (*Scope, error) {
@@ -36,13 +34,13 @@ func Parse(data []byte) (*Scope, error) {
 func FromObject(doc rawjson.Object) (*Scope, error) {
 	s := &Scope{doc: doc}
 	p := parser{scope: s}
-	for _, m := range doc {
+	for _, m := range p.known(doc, "", scopeKeys) {
 		n := node{Member: m}
 		switch m.Name {
 		case "description":
 			s.description = p.text(n)
 		case "mode":
-			s.mode = p.choice(n, modeStrict, modePermissive, modeAudit)
+			s.mode = p.choice(n, modes...)
 		case "ttl":
 			s.ttl = p.duration(n)
 		case "allow":
@@ -54,11 +52,9 @@ func FromObject(doc rawjson.Object) (*Scope, error) {
 		case "args":
 			s.args = p.members(n)
 		case "on_deny":
-			s.stopOnDeny = p.choice(n, "continue", "stop") == "stop"
+			s.stopOnDeny = p.choice(n, onDeny...) == "stop"
 		case "tools":
 			p.tools(n)
-		default:
-			p.unknown(n, scopeKeys)
 		}
 	}
 	if p.err != nil {
@@ -88,10 +84,22 @@ func (p *parser) fail(at jsontext.Pointer, format string, args ...any) {
 	}
 }
 
-func (p *parser) unknown(n node, known []string) {
-	if p.err == nil {
-		p.fail(n.at(), "unknown key %q%s", n.Name, source.Suggest(n.Name, known))
+// known returns the mapping, or fails and returns nil if it holds a key that is not in the table.
+func (p *parser) known(mapping rawjson.Object, at jsontext.Pointer, table []Key) rawjson.Object {
+	for _, m := range mapping {
+		if slices.ContainsFunc(table, func(k Key) bool { return k.Name == m.Name }) {
+			continue
+		}
+		if p.err == nil {
+			names := make([]string, len(table))
+			for i, key := range table {
+				names[i] = key.Name
+			}
+			p.fail(at.AppendToken(m.Name), "unknown key %q%s", m.Name, source.Suggest(m.Name, names))
+		}
+		return nil
 	}
+	return mapping
 }
 
 func (p *parser) tools(n node) {

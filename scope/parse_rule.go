@@ -11,11 +11,6 @@ const (
 	maxMembers   = 1000
 )
 
-var ruleKeys = []string{
-	"any", "optional", "equals", "one_of", "pattern", "max_length", "min", "max", "total", "path", "except", "base",
-	"url", "links", "email", "command", "writes", "read_only", "env", "paths", "from", "fields", "open", "any_of",
-}
-
 func (p *parser) members(n node) members {
 	at, object := n.at(), p.object(n)
 	if len(object) > maxMembers {
@@ -50,7 +45,7 @@ func (p *parser) rule(n node) *rule {
 }
 
 func (p *parser) ruleKeys(r *rule, keys rawjson.Object) {
-	for _, m := range keys {
+	for _, m := range p.known(keys, r.at, ruleKeys) {
 		n := node{m, r.at}
 		switch m.Name {
 		case "any":
@@ -118,11 +113,8 @@ func (p *parser) textRule(n node, keys rawjson.Object) textRule {
 		return linksRule(each(p, n, parseURLPattern))
 	case "email":
 		return emailRule(each(p, n, parseMailbox))
-	case "command":
-		return p.commandRule(n, keys)
 	}
-	p.unknown(n, ruleKeys)
-	return nil
+	return p.commandRule(n, keys)
 }
 
 func (p *parser) alternatives(r *rule, n node) {
