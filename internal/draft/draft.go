@@ -117,6 +117,8 @@ func fromHints(tool *upstream.Item) (action, risk, why string) {
 		return named, "high", ""
 	case !reads:
 		return named, "high", "said to be read-only, but its name says otherwise"
+	case len(WritingArguments(tool)) > 0:
+		return "update", "high", "said to be read-only, but an argument " + WritingArguments(tool)[0].Why
 	case says("openWorldHint", "true") || !says("openWorldHint", "false") && (named == "fetch" || takesURL(tool)):
 		return "fetch", "medium", "it reaches outside, so its arguments can carry data out"
 	case named == "list":
@@ -138,7 +140,7 @@ var verbs = []struct{ action, words string }{
 
 // actionNamed returns the action of the first verb in a tool's name, or "".
 func actionNamed(name string) string {
-	for _, word := range words(name) {
+	for _, word := range Words(name) {
 		for _, verb := range verbs {
 			if slices.Contains(strings.Fields(verb.words), word) {
 				return verb.action
@@ -150,12 +152,12 @@ func actionNamed(name string) string {
 
 func takesURL(tool *upstream.Item) bool {
 	return slices.ContainsFunc(tool.Properties(), func(argument string) bool {
-		return slices.ContainsFunc(words(argument), func(word string) bool { return word == "url" || word == "urls" })
+		return slices.ContainsFunc(Words(argument), func(word string) bool { return word == "url" || word == "urls" })
 	})
 }
 
-// words splits snake_case, kebab-case and camelCase, in lower case.
-func words(name string) []string {
+// Words splits snake_case, kebab-case and camelCase, in lower case.
+func Words(name string) []string {
 	var spaced strings.Builder
 	previous := ' '
 	for _, r := range name {
