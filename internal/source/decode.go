@@ -150,6 +150,9 @@ type shape struct {
 
 var shapes sync.Map // by reflect.Type, so bounded by the program's types
 
+// Fields returns the keys that [File.Decode] takes for a struct, and the type of each.
+func Fields(t reflect.Type) map[string]reflect.Type { return maps.Clone(shapeOf(t).fields) }
+
 func shapeOf(t reflect.Type) *shape {
 	if known, ok := shapes.Load(t); ok {
 		return known.(*shape)

@@ -77,8 +77,13 @@ func Text(name string, data []byte) ([]byte, error) {
 // Position returns "name:line" for the value at p or, if there is none, for the
 // nearest value that encloses it.
 func (f *File) Position(p jsontext.Pointer) string {
+	return f.Name + ":" + strconv.Itoa(f.Line(p))
+}
+
+// Line is the line of [File.Position].
+func (f *File) Line(p jsontext.Pointer) int {
 	n, _ := f.root.find(p)
-	return f.Name + ":" + strconv.Itoa(n.line)
+	return n.line
 }
 
 // Sub returns the value at p as a file of its own whose positions are still

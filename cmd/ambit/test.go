@@ -1,0 +1,44 @@
+package main
+
+import (
+	"io"
+	"os"
+
+	"github.com/ambit-gate/ambit/internal/tabletest"
+	"github.com/spf13/cobra"
+)
+
+func init() { register(testCommand) }
+
+func testCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "test FILE...",
+		Short: "Run tables of calls, and compare each decision with the one expected",
+		Long: `Run YAML tables of who calls, their calls in order, and the decisions expected.
+It starts no upstream and touches no state. It exits with 1 if a case fails.`,
+		Example: `  ambit test policy_test.yaml`,
+		Args:    cobra.MinimumNArgs(1),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		report, err := tabletest.Run(cmd.Context(), configPath(cmd), files)
+		if err != nil {
+			return err
+		}
+		return printVerdict(report, *asJSON, report.OK)
+	}
+	return cmd
+}
+
+// printVerdict prints a report, and fails the command unless all is well.
+func printVerdict(report interface{ Print(io.Writer) error }, asJSON, ok bool) (err error) {
+	if asJSON {
+		err = printJSON(report)
+	} else {
+		err = report.Print(os.Stdout)
+	}
+	if err == nil && !ok {
+		return exit(exitFailed)
+	}
+	return err
+}
