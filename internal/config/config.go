@@ -238,5 +238,8 @@ func (c *Config) Files() []string {
 // Text returns the config file's bytes, as they were read.
 func (c *Config) Text() []byte { return c.inputs[0].data }
 
+// Has reports whether the file holds a value at p.
+func (c *Config) Has(p jsontext.Pointer) bool { return c.file.Sub(p) != nil }
+
 // Position returns where a value is written: "ambit.yaml:31" for "/agents/support/max_risk".
 func (c *Config) Position(p jsontext.Pointer) string { return c.file.Position(p) }

@@ -58,7 +58,7 @@ func loadExample(t *testing.T, text string) *Config {
 		case p.Parent() == "/policy/files":
 			content = "package ambit"
 		case p == "/keys", p.Parent() == "/tls":
-		case p.LastToken() == "scope" && slices.Contains([]jsontext.Pointer{"/roles", "/agents"}, p.Parent().Parent()):
+		case p == "/hook/task", p.LastToken() == "scope" && slices.Contains([]jsontext.Pointer{"/roles", "/agents"}, p.Parent().Parent()):
 			content = "allow: [READ]"
 		default:
 			return value, nil

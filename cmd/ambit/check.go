@@ -1,0 +1,46 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/ambit-gate/ambit/internal/check"
+	"github.com/ambit-gate/ambit/internal/inspect"
+	"github.com/spf13/cobra"
+)
+
+func init() { register(checkCommand) }
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [SCOPE_FILE...]",
+		Short: "Find mistakes in the config and in scopes, against the live upstreams",
+		Long: `Find what the config and the given scopes would deny or allow by mistake.
+It asks each upstream for its lists, and calls no tool. It exits with 1 if it finds an error or a warning.`,
+		Example: `  ambit check
+  ambit check --offline --agent assistant scopes/*.yaml`,
+	}
+	var o check.Options
+	cmd.Flags().StringArrayVar(&o.Scopes, "task", nil, "a scope `file` to check, as an argument is")
+	cmd.Flags().StringArrayVar(&o.Agents, "agent", nil, "the `id` of an agent that the scopes are for (default: every agent)")
+	cmd.Flags().BoolVar(&o.Offline, "offline", false, "start and ask no upstream")
+	withToken := cmd.Flags().Bool("token-stdin", false, "read your own bearer token, for an upstream that takes each person's")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		cfg, err := loadConfig(cmd)
+		if err == nil && *withToken {
+			o.Auth.Bearer, err = readToken()
+		}
+		if err != nil {
+			return err
+		}
+		o.Dir, o.Scopes = filepath.Dir(configPath(cmd)), append(o.Scopes, files...)
+		stop := inspect.ShowWaiting(os.Stderr)
+		report, err := check.Run(cmd.Context(), cfg, o)
+		if stop(); err != nil {
+			return err
+		}
+		return printVerdict(report, *asJSON, report.OK)
+	}
+	return cmd
+}

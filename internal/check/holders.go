@@ -1,0 +1,154 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/policy"
+)
+
+// A holder is a role or an agent.
+type holder struct {
+	name string
+	at   place
+	// rules is its standing scope, or nil.
+	rules *rules
+	// cuts holds why it cannot use an item. It is nil for an agent whose capability only a supplier knows.
+	cuts map[*item]ambit.Reach
+}
+
+func (h *holder) reaches(it *item) bool { return h.cuts[it].Code == "" }
+
+// surveyor is no agent's name, since a chain may not hold its own principal.
+const surveyor = "(check)"
+
+// survey asks the gate what each role can do alone, and each agent for a person who has every role.
+func (c *checker) survey(ctx context.Context) {
+	uses := make([]ambit.Call, len(c.items))
+	for i, it := range c.items {
+		uses[i] = it.use
+	}
+	ask := func(h *holder, caller ambit.Caller) {
+		h.cuts = map[*item]ambit.Reach{}
+		for i, reach := range c.snapshot.Gate.Survey(ctx, caller, uses) {
+			if reach.Code != "" && reach.Code != ambit.CodeTaskRequired {
+				h.cuts[c.items[i]] = reach
+			}
+		}
+	}
+	for _, role := range c.roles {
+		ask(role, ambit.Caller{Principal: surveyor, Roles: []string{role.name}})
+	}
+	everyRole := ambit.Caller{Principal: surveyor, Roles: slices.Collect(maps.Keys(c.cfg.Roles))}
+	for _, agent := range c.agents {
+		if c.cfg.Agents[agent.name].HasCapability() {
+			ask(agent, everyRole.Through(agent.name))
+		}
+	}
+}
+
+func (c *checker) checkHolders() {
+	if c.cfg.AgentGate != config.AgentGateEnforce {
+		c.add(c.at("/agent_gate"), Note, NotEnforced, "capabilities deny nothing now, but were checked as if they did", "Remove agent_gate to enforce them.")
+	}
+	for _, agent := range c.agents {
+		c.checkGrants(agent)
+	}
+	if len(c.roles) == 0 {
+		severity := Error
+		if len(c.cfg.Upstreams) == 0 && !c.cfg.Has("/tools") && !c.cfg.Has("/hook") {
+			severity = Note // It has nothing to guard yet.
+		}
+		c.add(c.at("/roles"), severity, RoleIdle, "there is no role, so nobody can do anything", "Add one under `roles`, and give it to people.")
+		return
+	}
+	for _, role := range filter(c.roles, c.idle) {
+		if written := c.cfg.Roles[role.name]; written.Allow == nil && written.Except == nil {
+			c.add(role.at, Note, RoleIdle, fmt.Sprintf("role %s has no `allow`", role.name), "That is right for a role that only approves or administers.")
+		} else {
+			c.add(role.at, Warning, RoleIdle, fmt.Sprintf("role %s grants nothing that is declared%s", role.name, c.nearestMiss(role)),
+				"Compare its allow, except and scope with the actions and targets of the declarations.")
+		}
+	}
+	for _, agent := range filter(c.agents, c.idle) {
+		c.add(agent.at, Error, AgentIdle, fmt.Sprintf("agent %s can do nothing, whoever it acts for%s", agent.name, c.nearestMiss(agent)),
+			"Widen what cuts it, or remove the agent. `ambit explain --agent "+agent.name+" TOOL` shows each layer.")
+	}
+}
+
+func (c *checker) idle(h *holder) bool {
+	return h.cuts != nil && !slices.ContainsFunc(c.items, h.reaches)
+}
+
+// nearestMiss says what cuts the item that got furthest.
+func (c *checker) nearestMiss(h *holder) string {
+	agent, isAgent := c.cfg.Agents[h.name]
+	isAgent = isAgent && slices.Contains(c.agents, h)
+	why := ""
+	for _, it := range c.items {
+		named := slices.ContainsFunc(granted(agent, it.kind), func(name string) bool { return pattern.Match(name, it.Name) })
+		switch cut, d := h.cuts[it], it.declared; {
+		case cut.Code == ambit.CodeToolOutOfScope:
+			return fmt.Sprintf(": a standing scope leaves out %s", it.Name)
+		case !isAgent || !named || why != "":
+		case cut.Code == ambit.CodeCeiling:
+			why = fmt.Sprintf(": no role allows %s on %s, which %s does", d.Action, d.Target, it.Name)
+		default:
+			why = fmt.Sprintf(": %s is %s at %s risk, and %s", it.Name, d.Action, d.Risk, cut.Reason)
+		}
+	}
+	if isAgent && why == "" {
+		return ": its lists name nothing that is there"
+	}
+	return why
+}
+
+func (c *checker) checkGrants(agent *holder) {
+	for _, kind := range kinds {
+		items := filter(c.items, func(it *item) bool { return it.kind == kind })
+		for i, name := range granted(c.cfg.Agents[agent.name], kind) {
+			if name != "*" && len(matching(items, name)) == 0 {
+				at := element(jsontext.Pointer("/agents").AppendToken(agent.name)+plural(kind), i)
+				c.add(c.at(at), Warning, UnknownName, fmt.Sprintf("%q matches no %s that is declared and offered%s", name, kind, c.suggest(name, items, nil)), correctName)
+			}
+		}
+	}
+}
+
+const correctName = "Correct the name, declare what it means, or remove it."
+
+func element(list jsontext.Pointer, i int) jsontext.Pointer { return list.AppendToken(strconv.Itoa(i)) }
+
+func matching(items []*item, name string) []*item {
+	return filter(items, func(it *item) bool { return pattern.Match(name, it.Name) })
+}
+
+// suggest offers the name with an upstream's prefix, a near name, or a near pattern for a pattern.
+func (c *checker) suggest(name string, items []*item, known []string) string {
+	for _, u := range c.cfg.Upstreams {
+		for _, kind := range []policy.Kind{policy.Tool, policy.Prompt} {
+			if seen := u.ClientName(kind, name); seen != name && len(matching(items, seen)) > 0 {
+				return fmt.Sprintf(" (did you mean %q, as clients see it?)", seen)
+			}
+		}
+	}
+	for _, it := range items {
+		known = append(known, it.Name)
+		for i, r := range it.Name {
+			if !pattern.IsLiteral(name) && strings.ContainsRune("_-./", r) {
+				known = append(known, it.Name[:i+1]+"*", "*"+it.Name[i:])
+			}
+		}
+	}
+	return source.Suggest(name, known)
+}

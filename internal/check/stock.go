@@ -1,0 +1,171 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/inspect"
+	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/policy"
+	"github.com/ambit-gate/ambit/scope"
+)
+
+// An item is a declared tool, prompt or resource that a caller could use.
+type item struct {
+	// Call is the item as scopes read it, and use as the gate does.
+	scope.Call
+	use      ambit.Call
+	kind     policy.Kind
+	declared *config.Declared
+	// live is nil, and schema empty, unless an upstream listed it.
+	live   *inspect.Entry
+	schema schema
+	// assumed is set for a name that only a pattern declares, on an upstream that was not asked.
+	assumed bool
+}
+
+func (it *item) builtIn() bool { return it.declared.Position == config.BuiltIn }
+
+func namesOf(items []*item) []string {
+	names := make([]string, len(items))
+	for i, it := range items {
+		names[i] = it.Name
+	}
+	return names
+}
+
+func filter[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(each T) bool { return !keep(each) })
+}
+
+type itemKey struct {
+	kind policy.Kind
+	name string
+}
+
+// takeStock lists what is both declared and there.
+func (c *checker) takeStock(offers map[*config.Upstream]*inspect.Offer) {
+	stock, mentioned := map[itemKey]*item{}, c.mentioned()
+	put := func(kind policy.Kind, use ambit.Call, declared *config.Declared) *item {
+		it := &item{use: use, kind: kind, declared: declared, Call: scope.Call{
+			Name: use.Name, NotATool: kind != policy.Tool, Action: declared.Action, Category: c.cfg.Vocabulary.Category(declared.Action),
+		}}
+		stock[itemKey{kind, use.Name}], c.items = it, append(c.items, it)
+		return it
+	}
+	for _, u := range c.cfg.Upstreams {
+		for _, kind := range kinds {
+			// A server may have resources that it does not list.
+			offer := offers[u]
+			asked := offer != nil && (kind == policy.Tool || kind == policy.Prompt && len(offer.Missed) == 0)
+			ownNames := assumedNames(u, kind, mentioned[kind])
+			if asked {
+				ownNames = offeredNames(offer, kind)
+			}
+			for _, ownName := range ownNames {
+				route, ok := c.snapshot.Declared(u, kind, ownName)
+				if !ok || !c.leadsTo(u, kind, route.Name) {
+					continue
+				}
+				if other := stock[itemKey{kind, route.Name}]; other != nil {
+					if asked && other.live != nil {
+						c.add(c.at(pointerTo(u)), Error, NameCollision,
+							fmt.Sprintf("upstreams %s and %s both offer the %s %q", other.use.Upstream, u.Name, kind, route.Name), "Give one of them a prefix.")
+					}
+					continue
+				}
+				it := put(kind, route.Call(), route.Declared)
+				if it.assumed = !asked && (u.Declarations(kind).Entries[ownName] == nil || !pattern.IsLiteral(ownName)); asked {
+					it.live = offer.Of(kind).Find(ownName)
+					it.schema = schemaOf(it.live)
+				}
+			}
+		}
+	}
+	own := slices.Collect(maps.Keys(c.cfg.Tools.Entries))
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(own, witnesses(own, mentioned[policy.Tool])...)))) {
+		key, declared, ok := c.cfg.Tools.Find(name)
+		if !ok || stock[itemKey{policy.Tool, name}] != nil {
+			continue
+		}
+		if declared.Position != config.BuiltIn || c.forHook() || slices.Contains(mentioned[policy.Tool], name) && !c.cfg.OnlyInHook(name) {
+			put(policy.Tool, c.snapshot.OwnCall(name), declared).assumed = !pattern.IsLiteral(key)
+		}
+	}
+}
+
+// leadsTo reports whether the gateway could send a name to the upstream.
+func (c *checker) leadsTo(u *config.Upstream, kind policy.Kind, name string) bool {
+	for _, route := range c.snapshot.Routes(kind, name) {
+		if route.Upstream == u {
+			return true
+		}
+	}
+	return false
+}
+
+// forHook reports whether coding agents' built-in tools are what the config is for.
+func (c *checker) forHook() bool {
+	return c.cfg.Has("/hook") || len(c.cfg.Upstreams) == 0 && !c.cfg.Has("/tools")
+}
+
+// mentioned lists the names and patterns in capabilities and scopes.
+func (c *checker) mentioned() map[policy.Kind][]string {
+	var inScopes []string
+	for _, r := range c.scopes() {
+		inScopes = append(inScopes, filter(r.scope.Names(), func(name string) bool { return !c.isWord(name) })...)
+	}
+	mentioned := map[policy.Kind][]string{}
+	for _, kind := range kinds {
+		names := slices.Clone(inScopes)
+		for _, agent := range c.cfg.Agents {
+			names = append(names, granted(agent, kind)...)
+		}
+		mentioned[kind] = slices.Compact(slices.Sorted(slices.Values(names)))
+	}
+	return mentioned
+}
+
+func granted(agent config.Agent, kind policy.Kind) []string {
+	return map[policy.Kind][]string{policy.Tool: agent.Tools, policy.Prompt: agent.Prompts, policy.Resource: agent.Resources}[kind]
+}
+
+// isWord reports whether a name is a category or an action.
+func (c *checker) isWord(name string) bool {
+	return c.cfg.Vocabulary.Category(name) != "" || slices.Contains(c.cfg.Vocabulary.Categories(), name)
+}
+
+// assumedNames stands in for an upstream's list: all that it declares, and all that its patterns could cover.
+func assumedNames(u *config.Upstream, kind policy.Kind, mentioned []string) []string {
+	ownNames := slices.Sorted(maps.Keys(u.Declarations(kind).Entries))
+	var declared []string
+	for _, ownName := range ownNames {
+		declared = append(declared, u.ClientName(kind, ownName))
+	}
+	for _, name := range witnesses(declared, mentioned) {
+		if ownName, ok := u.OwnName(kind, name); ok {
+			ownNames = append(ownNames, ownName)
+		}
+	}
+	return ownNames
+}
+
+// witnesses returns a name that fits both, for each declared pattern and each mention that overlap.
+// A wildcard may stay in it, since a pattern matches its own text.
+func witnesses(declared, mentioned []string) (names []string) {
+	for _, d := range filter(declared, func(d string) bool { return !pattern.IsLiteral(d) }) {
+		for _, m := range mentioned {
+			for _, name := range []string{m, strings.Replace(d, "*", m, 1), strings.Replace(m, "*", d, 1)} {
+				if pattern.Match(d, name) && pattern.Match(m, name) {
+					names = append(names, name)
+					break
+				}
+			}
+		}
+	}
+	return names
+}
