@@ -70,6 +70,9 @@ func (v *Vocabulary) Category(action string) string { return v.categoryOf[action
 // Actions returns every action, sorted.
 func (v *Vocabulary) Actions() []string { return slices.Sorted(maps.Keys(v.categoryOf)) }
 
+// Risks returns the risks, from least to most.
+func (*Vocabulary) Risks() []string { return slices.Clone(risks) }
+
 // Categories returns every category, sorted.
 func (v *Vocabulary) Categories() []string {
 	return slices.Compact(slices.Sorted(maps.Values(v.categoryOf)))

@@ -1,0 +1,73 @@
+package fileschema
+
+import (
+	"github.com/ambit-gate/ambit/policy"
+	"github.com/ambit-gate/ambit/scope"
+)
+
+// scopeDefinitions describes a scope by the table of keys that its parser holds it to.
+func scopeDefinitions() map[string]*schema {
+	grammar := scope.Keys()
+	entry, rule := mapping(grammar.Entry), mapping(grammar.Rule)
+	entry.Type, entry.Types = "", []string{"object", "null"}
+	// A bare scalar stands for equals.
+	rule.Type, rule.Types, rule.MinProperties = "", []string{"object", "string", "number", "boolean"}, new(1)
+	return map[string]*schema{"scope": mapping(grammar.Scope), "entry": entry, "rule": rule}
+}
+
+func mapping(keys []scope.Key, required ...string) *schema {
+	properties := map[string]*schema{}
+	for _, key := range keys {
+		properties[key.Name] = valueOf(key)
+		properties[key.Name].Description = key.Doc
+	}
+	return closed(properties, required...)
+}
+
+func valueOf(key scope.Key) *schema {
+	switch key.Value {
+	case "text":
+		return typed("string")
+	case "texts":
+		item := typed("string")
+		switch key.Name {
+		case "allow", "deny":
+			item = anyOf(enum(builtinWords()...), item)
+		case "command":
+			var sets []string
+			for _, set := range scope.CommandSets() {
+				sets = append(sets, set.Name)
+			}
+			item = anyOf(enum(sets...), item)
+		}
+		return &schema{Types: []string{"array", "string"}, Items: item}
+	case "flag":
+		return typed("boolean")
+	case "number":
+		return typed("number")
+	case "count":
+		return &schema{Type: "integer", Minimum: new(0.0)}
+	case "duration":
+		return duration()
+	case "choice":
+		return choice(key.Choices...)
+	case "values":
+		return typed("array")
+	case "rules":
+		return &schema{Type: "object", AdditionalProperties: ref("rule")}
+	case "alternatives":
+		return listOf(ref("rule"))
+	case "entries":
+		return &schema{Types: []string{"object", "array"}, AdditionalProperties: ref("entry"), MaxItems: new(0)}
+	case "origin":
+		return mapping(scope.Keys().Origin, "tool", "path")
+	}
+	return &schema{}
+}
+
+func builtin() *policy.Vocabulary {
+	vocabulary, _ := policy.NewVocabulary(nil) // Only extra actions can be at fault.
+	return vocabulary
+}
+
+func builtinWords() []string { return append(builtin().Categories(), builtin().Actions()...) }
