@@ -86,8 +86,9 @@ func (x *exchange) resolve(ctx context.Context, k policy.Kind, name string) *rou
 	}
 	if r := &routes[0]; len(routes) == 1 && k == policy.Tool {
 		if listing := r.target.pool.Conn(x.client).Known("tools/list", r.listAge()); listing != nil {
-			r.item, r.listRead = listing.Find(r.OwnName), true
-			return r
+			if r.item = listing.Find(r.OwnName); r.item != nil {
+				return r
+			}
 		}
 	}
 	// A caller who can do nothing must not start a process.
