@@ -145,17 +145,26 @@ func (s *scanner) value() (jsontext.Value, error) {
 	return s.data[end-len(v) : end : end], nil
 }
 
-// tooDeep reads v a second time only if it has enough brackets to matter.
+// tooDeep goes over a valid value a second time only if it has enough brackets to matter.
 func tooDeep(v jsontext.Value, room int) bool {
 	if v[0] == '"' || len(v) <= 2*room || bytes.Count(v, []byte("{"))+bytes.Count(v, []byte("[")) <= room {
 		return false
 	}
-	s := newScanner(v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	defer s.release()
-	for s.dec.StackDepth() <= room {
-		if _, err := s.dec.ReadToken(); err != nil {
-			return false
+	for i := 0; i < len(v); i++ {
+		switch v[i] {
+		case '{', '[':
+			if room--; room < 0 {
+				return true
+			}
+		case '}', ']':
+			room++
+		case '"':
+			for i++; v[i] != '"'; i++ {
+				if v[i] == '\\' {
+					i++
+				}
+			}
 		}
 	}
-	return true
+	return false
 }

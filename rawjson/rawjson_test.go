@@ -48,6 +48,9 @@ func TestDepthLimit(t *testing.T) {
 	if _, err := rawjson.Parse(nested(rawjson.MaxDepth)); err != nil {
 		t.Errorf("at the limit: %v", err)
 	}
+	if _, err := rawjson.Parse([]byte(`{"a":["\\","` + strings.Repeat(`[\"`, 2*rawjson.MaxDepth) + `"]}`)); err != nil {
+		t.Errorf("brackets in a string: %v", err)
+	}
 	if _, err := rawjson.Parse(nested(rawjson.MaxDepth + 1)); !errors.Is(err, rawjson.ErrTooDeep) {
 		t.Errorf("past the limit: %v", err)
 	}

@@ -203,7 +203,7 @@ func (j *judge) element(r *rule, v jsontext.Value) *fault {
 			return f
 		}
 	}
-	if r.texts != nil {
+	if r.texts != nil && !onlyShort(r.texts, v) {
 		text, ok := rawjson.Text(v)
 		if !ok {
 			return r.fault("must be a string")

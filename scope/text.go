@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -107,6 +109,13 @@ func (r *regexpRule) refuse(text string, _ *judge) string {
 type lengthRule int64
 
 func (lengthRule) possible() bool { return true }
+
+// onlyShort reports whether the one rule is a length, and v a string that is
+// within it even as written. A long text then need not be decoded.
+func onlyShort(rules []textRule, v jsontext.Value) bool {
+	most, ok := rules[0].(lengthRule)
+	return ok && len(rules) == 1 && v.Kind() == '"' && int64(len(v)-len(`""`)) <= int64(most)
+}
 
 func (most lengthRule) refuse(text string, _ *judge) string {
 	if int64(utf8.RuneCountInString(text)) <= int64(most) {

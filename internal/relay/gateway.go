@@ -51,7 +51,9 @@ type view struct {
 	targets []*target
 	// replaced is closed when a reload brings the next view.
 	replaced chan struct{}
-	warned   *lru.Cache[warning, struct{}]
+	// offers holds the last offer of each list method.
+	offers sync.Map
+	warned *lru.Cache[warning, struct{}]
 }
 
 // Start returns a gateway on the app's configuration, which it follows as that

@@ -9,10 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/internal/wire"
-	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -60,7 +58,7 @@ func (x *exchange) list(ctx context.Context) *wire.Message {
 	if len(x.targets) == 1 && len(listings) == 1 {
 		extra = listings[0].value.Extra
 	}
-	return x.page(extra, x.shown(ctx, x.offered(k.Kind, targets, listings)), skip)
+	return x.page(extra, x.shown(ctx, x.offer(k.Kind, targets, listings)), skip)
 }
 
 func pageStart(cursor jsontext.Value) (int, error) {
@@ -76,54 +74,20 @@ func pageStart(cursor jsontext.Value) (int, error) {
 	return skip, nil
 }
 
-// offered returns the listed entries that a call would be routed to.
-func (x *exchange) offered(k policy.Kind, targets []*target, listings []answer[*upstream.Listing]) []route {
-	lists := func(r route) bool {
-		i := slices.Index(targets, r.target)
-		return i >= 0 && listings[i].err == nil && listings[i].value.Find(r.OwnName) != nil
-	}
-	var offered []route
-	for i, t := range targets {
-		if listings[i].err != nil {
-			continue
-		}
-		items := listings[i].value.Items
-		offered = slices.Grow(offered, len(items))
-		for j := range items {
-			declared, ok := x.Declared(t.Upstream, k, items[j].Name)
-			if !ok {
-				x.warnOnce("an upstream offers something undeclared, which is hidden", t, k, items[j].Name)
-				continue
-			}
-			if len(x.targets) > 1 {
-				rivals := slices.DeleteFunc(x.routes(k, declared.Name), func(r route) bool { return !lists(r) })
-				if len(rivals) == 0 || rivals[0].target != t || len(rivals) > 1 && k != policy.Resource {
-					x.warnOnce("another upstream has the same name, so it is hidden; give one a prefix", t, k, items[j].Name)
-					continue
-				}
-			}
-			offered = append(offered, route{Route: declared, target: t, item: &items[j]})
-		}
-	}
-	return offered
-}
-
 // shown returns the entries that the gate lists for the caller, under the names that it knows them by.
-func (x *exchange) shown(ctx context.Context, offered []route) []jsontext.Value {
-	calls := make([]ambit.Call, len(offered))
-	for i := range offered {
-		r := &offered[i]
-		if calls[i] = r.call(); calls[i].Changed {
-			x.recordChange(ctx, r, calls[i])
+func (x *exchange) shown(ctx context.Context, o *offer) []jsontext.Value {
+	for i := range o.calls {
+		if o.calls[i].Changed {
+			x.recordChange(ctx, &o.routes[i], o.calls[i])
 		}
 	}
-	listed, err := x.Gate.Filter(ctx, x.caller, calls)
+	listed, err := x.Gate.Filter(ctx, x.caller, o.calls)
 	if err != nil {
 		x.g.log.Warn("a list could not be worked out", "principal", x.caller.Principal, "error", err)
 	}
 	var entries []jsontext.Value
-	for i := range offered {
-		switch r := &offered[i]; {
+	for i := range o.routes {
+		switch r := &o.routes[i]; {
 		case !listed[i]:
 		case r.Name == r.OwnName:
 			entries = append(entries, r.item.Raw)
@@ -154,18 +118,4 @@ func (x *exchange) page(result rawjson.Object, entries []jsontext.Value, skip in
 		result = private(result).With("ttlMs", []byte("0"))
 	}
 	return x.result(result)
-}
-
-const warningsKept = 1 << 15
-
-type warning struct {
-	message, upstream, name string
-	kind                    policy.Kind
-}
-
-// warnOnce logs a fault in an upstream's list once per configuration, not on every request.
-func (x *exchange) warnOnce(message string, t *target, k policy.Kind, name string) {
-	if seen, _ := x.warned.ContainsOrAdd(warning{message, t.Name, name, k}, struct{}{}); !seen {
-		x.g.log.Warn(message, "upstream", t.Name, string(k), name)
-	}
 }
