@@ -169,6 +169,7 @@ func TestCheckConfig(t *testing.T) {
 	wantChecked(p, map[string]string{"conf/standing.yaml": "allow: [READ]\ntools: {x_held: {}}\ndeny: [x_isue] #! unknown-name", "conf/ambit.yaml": `roles:
   staff: {allow: {"*": [READ, EXECUTE]}}
   approver: {}
+  buyer: {allow: {thing: [READ], catalogue: [READ]}} #! unknown-name
   tagger: {allow: {"*": [TAG]}} #! role-grants-nothing
 agents:
   reader: {tools: ["*"], resources: ["crm://*"], prompts: [x_greet], max_risk: low, scope: standing.yaml}

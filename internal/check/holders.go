@@ -64,6 +64,9 @@ func (c *checker) checkHolders() {
 	for _, agent := range c.agents {
 		c.checkGrants(agent)
 	}
+	for _, role := range filter(c.roles, func(role *holder) bool { return !c.idle(role) }) {
+		c.checkTargets(role)
+	}
 	if len(c.roles) == 0 {
 		severity := Error
 		if len(c.cfg.Upstreams) == 0 && !c.cfg.Has("/tools") && !c.cfg.Has("/hook") {
@@ -121,6 +124,26 @@ func (c *checker) checkGrants(agent *holder) {
 				at := element(jsontext.Pointer("/agents").AppendToken(agent.name)+plural(kind), i)
 				c.add(c.at(at), Warning, UnknownName, fmt.Sprintf("%q matches no %s that is declared and offered%s", name, kind, c.suggest(name, items, nil)), correctName)
 			}
+		}
+	}
+}
+
+func (c *checker) checkTargets(role *holder) {
+	var targets []string
+	for _, declared := range c.cfg.Tools.Entries {
+		targets = append(targets, declared.Target)
+	}
+	for _, u := range c.cfg.Upstreams {
+		for _, kind := range kinds {
+			for _, declared := range u.Declarations(kind).Entries {
+				targets = append(targets, declared.Target)
+			}
+		}
+	}
+	for target := range c.cfg.Roles[role.name].Allow {
+		if target != "*" && !slices.Contains(targets, target) {
+			at := (jsontext.Pointer("/roles").AppendToken(role.name) + "/allow").AppendToken(target)
+			c.add(c.at(at), Warning, UnknownName, fmt.Sprintf("no declaration has the target type %q%s", target, source.Suggest(target, targets)), correctName)
 		}
 	}
 }

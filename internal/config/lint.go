@@ -8,6 +8,7 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -17,6 +18,12 @@ func (c *Config) LintScope(s *scope.Scope) (warnings []string) {
 	words := append(c.Vocabulary.Categories(), c.Vocabulary.Actions()...)
 	known := slices.AppendSeq(slices.Clone(words), maps.Keys(c.allTools.exact))
 	declared := slices.AppendSeq(slices.Clone(c.allTools.patterns), maps.Keys(c.allTools.exact))
+	for _, u := range c.Upstreams {
+		declared = slices.AppendSeq(declared, maps.Keys(u.Resources.Entries))
+		for prompt := range u.Prompts.Entries {
+			declared = append(declared, u.ClientName(policy.Prompt, prompt))
+		}
+	}
 	for _, name := range s.Names() {
 		if slices.Contains(known, name) {
 			continue

@@ -27,7 +27,7 @@ Document:
   audit: What the audit log keeps.
   console: Administrators and sign-in of the web console.
   api: Settings of the decision API.
-  metrics: Where Prometheus metrics are served.
+  metrics: An address of their own for metrics and probes.
   alerts: The webhook that hears of denials, changed tools and waiting approvals.
 Alerts:
   url: Where to post.
