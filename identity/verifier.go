@@ -23,7 +23,7 @@ import (
 const (
 	maxToken     = 256 << 10
 	maxMemoToken = 16 << 10
-	memoEntries  = 32 << 10
+	memoEntries  = 8 << 10
 )
 
 // Only asymmetric algorithms: a published key must never serve as a shared secret.

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// memoSize bounds the memory of the tasks that a Verifier remembers: a few thousand ordinary ones.
-	memoSize = 64 << 20
+	// memoSize bounds the memory of the tasks that a Verifier remembers: about a thousand ordinary ones.
+	memoSize = 8 << 20
 	// bytesPerCharacter is about what a task takes for each character of its token, patterns aside.
 	bytesPerCharacter = 16
 )
