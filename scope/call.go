@@ -38,6 +38,8 @@ type Disk interface {
 	// parts that do not exist yet.
 	Resolve(dir, name string) (resolved string, exists bool, err error)
 	ReadDir(dir string) ([]fs.DirEntry, error)
+	// ReadFile returns a regular file's content. One of over limit bytes is an error.
+	ReadFile(name string, limit int64) ([]byte, error)
 	// Home is what ~ stands for, or "" if that is not known.
 	Home() string
 }

@@ -93,6 +93,9 @@ func (r *commandRule) refuseScript(script *shell.Script, root string, j *judge) 
 	if script.Doubt != "" {
 		return "cannot be judged: " + script.Doubt
 	}
+	if script.Foreseen && r.sets == nil {
+		return "cannot be judged: a word in it cannot be known without running it"
+	}
 	if len(script.Commands)+len(script.Sets)+len(script.Operands) == 0 {
 		return "is not a command"
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/ambit-gate/ambit/internal/shell"
 )
 
+// keysFile is the name of the signing keys in a state directory.
+const keysFile = "keys.json"
+
 // A Guard keeps calls away from Ambit's own files and administrative commands.
 // It is safe for concurrent use.
 type Guard struct {
@@ -52,7 +55,12 @@ func (g *Guard) Check(c *Call) *Refusal {
 		locator: l,
 		dirs:    l.startingPoints(nil),
 		mention: func(m mention) string { return g.refuseMention(paths, m, l) },
-		script:  func(script *shell.Script, text, _ string) string { return refuseAdministration(script, text, l) },
+		script: func(script *shell.Script, text, _ string) string {
+			if sweepsKeys(paths, script, l) {
+				return "would show Ambit's own keys, which lie in a folder that it reads whole; name the files or folders that you need"
+			}
+			return refuseAdministration(script, text, l)
+		},
 	}
 	f := find.run()
 	if f == nil {
@@ -109,6 +117,22 @@ func (g *Guard) refuseMention(paths []guarded, m mention, l *locator) string {
 		}
 	}
 	return ""
+}
+
+// sweepsKeys reports whether a command that reads a whole folder would show a hidden file, or the keys in a hidden folder.
+func sweepsKeys(paths []guarded, script *shell.Script, l *locator) bool {
+	if l.call.Disk == nil {
+		return false
+	}
+	for _, c := range script.Commands {
+		sweep := c.Sweep()
+		for _, p := range paths {
+			if sweep != nil && p.hidden && (l.sweepShowsFile(sweep, p.path) || l.sweepShowsFile(sweep, p.path+"/"+keysFile)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // quotes reports whether target stands whole within longer text, as in sqlite:///a/b or ATTACH '/a/b'.

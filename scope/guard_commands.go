@@ -12,7 +12,7 @@ var (
 	harmless = []string{"explain", "check", "test", "sets", "version", "help"}
 	// administrative commands are looked for where "ambit" may be just a word.
 	administrative = []string{
-		"task", "revoke", "keys", "approvals", "alerts", "init", "serve", "stdio", "hook", "audit", "learn", "replay", "demo", "console",
+		"task", "revoke", "keys", "approvals", "alerts", "init", "pin", "serve", "stdio", "hook", "audit", "learn", "replay", "demo", "console",
 		"backup", "restore",
 	}
 )

@@ -59,6 +59,9 @@ func (j *judge) protected(e *entry) (named, unsure *fault) {
 		if doubt == "" && j.globsReach(script, bans, exempt) {
 			doubt = "a pattern in it matches one"
 		}
+		if doubt == "" && j.sweepsShow(script, func(p place) bool { return j.protects(bans, exempt, p) }) {
+			doubt = "it would show one that lies in a folder which it reads whole; name the files or folders that you need"
+		}
 		// Other text is only read as a command in case it is one.
 		plainly := slices.Contains(find.commands, key) || isCommandKey(key) && j.call.Category == "EXECUTE"
 		if plainly && doubt != "" {
@@ -98,12 +101,17 @@ func (l *locator) globsReach(script *shell.Script, bans, exempt []ban) bool {
 				continue
 			}
 			p, _ := l.locate(folder, entry.Name())
-			if _, ok := l.banned(bans, p); ok && !l.exempted(exempt, p) {
+			if l.protects(bans, exempt, p) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func (l *locator) protects(bans, exempt []ban, p place) bool {
+	_, banned := l.banned(bans, p)
+	return banned && !l.exempted(exempt, p)
 }
 
 // exempted reports whether a place matches by its text and by where it leads, so that a link cannot borrow an exemption.

@@ -1,5 +1,12 @@
 package scope
 
+import (
+	"path"
+	"slices"
+
+	"github.com/ambit-gate/ambit/internal/shell"
+)
+
 const (
 	python = "python, python3, python3.*, *venv/bin/python, *venv/bin/python3, uv run python, poetry run python, pipenv run python"
 	pip    = "pip, pip3, python -m pip, python3 -m pip, uv pip, *venv/bin/pip, *venv/bin/python -m pip"
@@ -34,6 +41,8 @@ var buildSet = CommandSet{
 		"GOOS", "GOARCH", "GOMAXPROCS", "GODEBUG", "GOEXPERIMENT", "GOWORK", "GO111MODULE", "CGO_ENABLED", "RUST_LOG", "RUST_BACKTRACE",
 		"RUST_TEST_THREADS", "CARGO_TERM_COLOR", "PYTHONPATH", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHONHASHSEED",
 		"DJANGO_SETTINGS_MODULE", "FLASK_APP", "FLASK_ENV", "GOFLAGS=-mod=mod", "GOFLAGS=-count=1", "GOTOOLCHAIN=local",
+		"RUSTFLAGS=-D warnings", "RUSTFLAGS=-Dwarnings", "RUSTDOCFLAGS=-D warnings", "NODE_OPTIONS=--experimental-vm-modules",
+		"NODE_OPTIONS=--max-old-space-size=4096", "NODE_OPTIONS=--max-old-space-size=8192",
 	},
 	Forms: []Form{
 		{Start: "node, npm, npx, pnpm, yarn, bun, deno, python, python3, pip, pip3, uv, poetry, go, cargo, rustc, rustup, java, javac, mvn, gradle, " +
@@ -46,8 +55,9 @@ var buildSet = CommandSet{
 			"terraform fmt, terraform validate, helm lint"},
 
 		{Start: "go | build, test, vet, fmt, fix, generate, list, doc, mod tidy, mod download, mod verify, mod graph, mod why, mod vendor, mod init, mod edit, " +
-			"work sync, tool cover, tool pprof, tool golangci-lint, tool staticcheck, clean, env, run ., run ./*, run *.go, run -race ./*, install ./*",
+			"work sync, tool cover, tool golangci-lint, tool staticcheck, clean, env, run ., run ./*, run *.go, run -race ./*",
 			Unless: "-exec, -toolexec, -vettool, *-extld*, env -w, env -u, -modcache, *@*, *://*"},
+		{Start: "go tool pprof", Unless: "*:*, -tools"},
 		{Start: "go get, go get -u | ./..., . | $"},
 		{Start: "gofmt, goimports, gofumpt, golangci-lint, staticcheck, govulncheck, gotestsum, mockgen, sqlc generate", Unless: "--raw-command, --post-run-command, -exec, -toolexec"},
 		{Start: "cargo, cargo +* | build, test, check, clippy, fmt, run, bench, doc, tree, metadata, clean, fetch, update, nextest, audit, deny, llvm-cov", Unless: "--config, -Z"},
@@ -63,13 +73,14 @@ var buildSet = CommandSet{
 		{Start: nodeRunners + " | " + nodeTools, Unless: "--package, --call, --registry"},
 		{Start: nodeRunners + " | " + taskRunners, Unless: "--package, --call, --registry, nx exec, " + ships},
 		{Start: nodeTools},
-		{Start: "*node_modules/.bin/*, " + taskRunners, Unless: "-e, --eval, exec, " + ships},
+		{Start: taskRunners, Unless: "-e, --eval, exec, " + ships},
+		{Start: "*node_modules/.bin/*", Unless: "-e, --eval, exec, " + ships, Only: "it is one of the Node tools above", meets: isNodeTool},
 		{Start: "node, node --check, bun, bun run | *.js, *.mjs, *.cjs, *.ts", Unless: ships},
 		{Start: "node --test, deno test, deno lint, deno fmt, deno check", Unless: "-e, -p, --eval, --print, *data:*, *://*"},
 
-		{Start: pythonTools + ", *venv/bin/pytest, *venv/bin/mypy, *venv/bin/ruff, *venv/bin/black"},
-		{Start: "uv run, poetry run, pipenv run, pdm run, hatch run | " + pythonTools},
-		{Start: python + " | -m | unittest, doctest, py_compile, compileall, json.tool, venv, build, " + pythonTools},
+		{Start: pythonTools + ", *venv/bin/pytest, *venv/bin/mypy, *venv/bin/ruff, *venv/bin/black", Unless: "--pastebin"},
+		{Start: "uv run, poetry run, pipenv run, pdm run, hatch run | " + pythonTools, Unless: "--pastebin"},
+		{Start: python + " | -m | unittest, doctest, py_compile, compileall, json.tool, venv, build, " + pythonTools, Unless: "--pastebin"},
 		{Start: "tox, nox, uv run tox, python -m tox", Unless: "exec, -x, --override, " + ships},
 		{Start: python + " | -m | app, app.*, src.*, tests.*, scripts.*", Unless: ships},
 		{Start: python + ", uv run | *.py, -u *.py", Unless: "-c, --command, shell*, dbshell, flush, upload, install, " + ships},
@@ -78,7 +89,7 @@ var buildSet = CommandSet{
 		{Start: pip + " | install, install -q, install --quiet | -r *.txt, -r *.txt -r *.txt, -e ., -e .[*], ., .[*] | $", Unless: "-i, -f, -t, --target, " + strays},
 		{Start: "uv sync, uv lock, uv venv, uv tree, uv build, poetry install, poetry lock, poetry check, poetry show, poetry build, pipenv sync", Unless: strays},
 
-		{Start: "cmake", Unless: "-E, -P, --install, install, *LAUNCHER*"},
+		{Start: "cmake", Unless: "-E, -P*, --install, install, *LAUNCHER*"},
 		{Start: "ctest, meson setup, meson compile, meson test, bazel build, bazel test, bazel query", Unless: "-S, --test-command, --wrapper, --run_under"},
 		{Start: "gcc, g++, cc, c++, clang, clang++, javac", Unless: "-wrapper, -fplugin*, -B*, -specs*"},
 		{Start: "mvn, ./mvnw", Unless: "exec:*, *:*:*, release:*, *deploy*, *publish*, *://*"},
@@ -96,4 +107,8 @@ var buildSet = CommandSet{
 		{Start: "docker ps, docker images, docker logs, docker build, docker compose ps, docker compose logs, docker compose build, docker-compose ps, docker-compose logs",
 			Unless: "--push, -o, --output, --secret, --ssh, --allow, --network, --cache-to, *://*"},
 	},
+}
+
+func isNodeTool(c *shell.Command) bool {
+	return fills(nodeTools+", "+taskRunners, slices.Concat([]string{path.Base(c.Words[0])}, c.Words[1:]))
 }

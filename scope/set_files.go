@@ -17,7 +17,9 @@ var readSet = CommandSet{
 		{Start: "cd, pushd, popd, pwd, ls, cat, head, tail, nl, tac, rev, cut, tr, paste, join, comm, cmp, column, fold, expand, uniq, " +
 			"stat, df, basename, dirname, realpath, readlink, od, xxd, hexdump, strings, base64, md5sum, sha1sum, sha256sum, shasum, cksum, " +
 			"echo, printf, seq, test, [, true, false, :, exit, set -*, set +*, sleep, wait, which, type, whereis, command -v, uname, whoami, id, nproc, " +
-			"grep, egrep, fgrep, zcat, cloc, tokei, ambit"},
+			"grep, egrep, fgrep, zcat, cloc, tokei"},
+		// `ambit check` starts the servers of whatever config it finds.
+		{Start: "ambit | explain, sets, version, help, --help, --version"},
 		{Start: "wc, du, diff", Unless: "--files0-from"},
 		{Start: "rg, ag", Unless: "--pre, --hostname-bin, --pager"},
 		{Start: "find", Unless: "-files0-from, cat, head, tail, cp, mv, base64, strings"},

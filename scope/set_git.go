@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	git = "git, git --no-pager, git -P, git -C *, git -C * --no-pager, git --no-pager -C * | "
+	git = "git, git --no-pager, git -P, git -C *, git -C * --no-pager, git --no-pager -C *, git -c color.ui=*, git -c core.pager=cat, git -c core.editor=true | "
 	// elsewhere is another repository, by its address.
 	elsewhere = "*://*, *::*, *@*:*, *.*:*"
 )
@@ -20,7 +20,8 @@ var gitSet = CommandSet{
 	Forms: []Form{
 		{Start: git + "status, diff, log, show, blame, shortlog, describe, whatchanged, range-diff, cherry, rev-parse, rev-list, merge-base, " +
 			"name-rev, ls-files, ls-tree, cat-file, diff-tree, diff-index, show-ref, show-branch, for-each-ref, check-ignore, check-attr, " +
-			"count-objects, format-patch, version, --version, add, mv, init, revert", Unless: "--ext-diff, --template, --separate-git-dir"},
+			"count-objects, format-patch, fsck, version, --version, mv, init, revert", Unless: "--ext-diff, --template, --separate-git-dir"},
+		{Start: git + "add", Unless: "-f, --force"},
 		{Start: git + "grep", Unless: "-O, --open-files-in-pager, --no-exclude-standard, --no-index"},
 		{Start: git + "commit", Unless: "--no-verify, -n"},
 		{Start: git + "merge, cherry-pick", Unless: "--no-verify"},
@@ -41,6 +42,7 @@ var gitSet = CommandSet{
 		{Start: git + "remote show, remote get-url, config --get, config --get-regexp, worktree list, worktree add, submodule status, " +
 			"submodule update, bisect start, bisect good, bisect bad, bisect reset, bisect log, apply --check, apply --stat",
 			Unless: "--apply, " + elsewhere},
+		{Start: "gh auth status, gh repo view | $", Unless: "-t, --show-token, --jq, -q"},
 		{Start: "gh | pr, issue, run, release, workflow | list, view, diff, checks, status, watch", Unless: "--jq *env*, -q *env*, -R, --repo, *://*"},
 	},
 }

@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,7 +20,7 @@ func shellCase(t *testing.T, rules string, commands ...string) {
 	}
 	root := t.TempDir()
 	for _, name := range []string{"a.go", "b.go", ".env", ".env.example"} {
-		if err := os.WriteFile(filepath.Join(root, name), nil, 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(root, name), []byte("API_KEY=abc123\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -73,6 +74,47 @@ func TestProtectExemptionsAndGlobs(t *testing.T) {
 	shellCase(t, `{allow: [Bash], protect: ["**/.env*", "!**/.env.{example,sample}"]}`,
 		"cat .env.example", "grep -r --include='*.go' x .", "grep .env.missing a.go", "jq .env.name a.go",
 		"!cat .env", "!cat .env.sample", "!cat .env.example/../.env", "!grep -r --include='.en*' x .", "!git log -p -- '**/.en?'")
+}
+
+func TestProtectSeesWhatASweepWouldShow(t *testing.T) {
+	shellCase(t, `{allow: [Bash], protect: ["**/.env*", "!**/.env.example"]}`,
+		`grep -rn "func main" .`, `grep -r 'TODO\|FIXME'`, `grep -rE 'class \w+Error|def [a-z]+_test' .`, `grep -r api_key .`, `grep -r API_KEY --include=*.go .`,
+		`grep -r API_KEY --exclude='.*' .`, `grep API_KEY a.go`, `rg API_KEY`, `rg -uu nothing`, `rg --files -uu`, `diff a.go b.go`,
+		`find . -type f -exec grep -l nothing {} +`, `find . -name '*.go' -exec nl {} +`, `find . -type f -exec wc {} +`, `echo .env >> .gitignore`,
+		`!grep -r API_KEY .`, `!grep -r API_KEY`, `!grep -ri api_key .`, `!grep -r '' .`, `!grep -r . .`, `!grep -rv nothing .`, `!grep -r -e nothing -e KEY .`,
+		`!grep -r 'nothing\|KEY' .`, `!grep -rE 'KEYS?' .`, `!grep -rE '(nothing)?' .`, `!grep -r '[xA]PI' .`, `!grep -rE 'x{0}API' .`, `!grep -rP '\x41' .`,
+		`!grep -rA 3 KEY .`, `!grep -r -f a.go .`, `!grep -d recurse KEY .`, `!grep -r --exclude=x --include=y KEY .`, `!grep --rec KEY`, `!sh -c 'grep -r KEY'`,
+		`!rg --hidden KEY`, `!rg -. KEY`, `!rg -uu --passthru nothing`, `!rg -g '*' KEY`, `!diff -N . x`, `!cp -r . x`,
+		`!find . -type f -exec nl {} +`, `!find -exec grep KEY {} +`, `!find -name a.go -exec grep -r KEY . {} +`, `!echo .env >> list`, `!echo $(cat .env) >> .gitignore`)
+}
+
+func TestSetsForeseeEverydaySubstitutions(t *testing.T) {
+	shellCase(t, `{protect: ["**/.env*"], tools: {Bash: {args: {command: {command: ["@read", "@edit", "@git", "@build"], paths: ["**"]}}}}}`,
+		`make -j$(nproc)`, `make -j "$(nproc)"`, `ls "$(pwd)/a.go" $PWD`, `PYTHONPATH=$(pwd) pytest`, `git log $(git merge-base HEAD main)..HEAD`,
+		`find . -name '*.go' | xargs wc -l | tail -1`, `find . -type f -name '*.go' -print0 | xargs -0 grep -n KEY`,
+		`!cat $(nproc)/etc/passwd`, `!cat $(pwd)/../x`, `!cat $PWD/.en?`, `!cat ${PWD/a/b}`, `!cat $(git merge-base a b)`, `!git diff $(git merge-base a $(id))`,
+		`!find . -name '*' | xargs cat`, `!find . -type f | xargs cat`, `!find . -name '*.go' | xargs rm`, `!find . -name '*.go' -printf /etc/passwd | xargs cat`,
+		`!find . -name '*.go' | xargs -d o cat`, `!find . -name '*.go' | xargs cat < a.go`, `!find . -name '*.go' | tr a b | xargs cat`,
+		`!touch 'x .y.go'; find . -name '*.go' | xargs cat`, `!find . -print -name '*.go' | xargs cat`)
+	shellCase(t, `tools: {Bash: {args: {command: {command: [ls, pwd]}}}}`, "ls; pwd", "!ls $(pwd)")
+}
+
+func TestGuardKeepsItsKeysFromASweep(t *testing.T) {
+	root := t.TempDir()
+	if err := errors.Join(os.Mkdir(root+"/state", 0o700), os.WriteFile(root+"/state/keys.json", []byte(`{"secret":"c2VjcmV0"}`), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	guard := NewGuard([]string{root + "/state"}, nil)
+	for command, refused := range map[string]bool{
+		"grep -r TODO .": false, "grep -r secret src": false, "grep -r secret --include='*.go'": false, "find . -exec wc {} +": false,
+		"grep -r secret .": true, "grep -r '' ..": true, "rg .": true, "cp -r . /x": true, "find -name '*.json' -exec cat {} +": true,
+		"find . -name '*.json' | xargs cat": true,
+	} {
+		call := &Call{Name: "Bash", Category: "EXECUTE", Disk: disk.Local{}, Cwd: root, Args: rawjson.Object{{Name: "command", Value: rawjson.Quote(command)}}}
+		if got := guard.Check(call); refused != (got != nil) {
+			t.Errorf("%s: got %+v", command, got)
+		}
+	}
 }
 
 func TestGuardCoversHostSettingsAnywhere(t *testing.T) {

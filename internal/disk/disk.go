@@ -15,6 +15,7 @@ const maxLinks = 255
 
 var (
 	errLoop       = errors.New("too many symbolic links")
+	errNotSmall   = errors.New("not a regular file within the limit")
 	errPerProcess = errors.New("the link leads somewhere else in each process")
 )
 
@@ -29,6 +30,18 @@ func (Local) Home() string {
 
 // ReadDir lists a folder.
 func (Local) ReadDir(dir string) ([]fs.DirEntry, error) { return os.ReadDir(dir) }
+
+// ReadFile reads a regular file of at most limit bytes. It opens nothing else, as a pipe could block.
+func (Local) ReadFile(name string, limit int64) ([]byte, error) {
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > limit {
+		return nil, errNotSmall
+	}
+	return os.ReadFile(name)
+}
 
 // Resolve walks name from dir as the operating system would. Unlike
 // [filepath.EvalSymlinks] it also follows a dangling link, and carries on past

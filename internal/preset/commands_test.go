@@ -38,6 +38,9 @@ func newProject(t *testing.T) Coding {
 		../other/notes.txt ../home/.ssh/id_ed25519`) {
 		write(t, filepath.Join(root, name), nil)
 	}
+	for _, name := range []string{".env", "api/.env.production", "certs/server.key"} {
+		write(t, filepath.Join(root, name), []byte("-----BEGIN\nAPI_KEY=k1\nDB_PASSWORD=p2\nSECRET_TOKEN=t3\n"))
+	}
 	check(t, os.Symlink(filepath.Join(top, "other"), filepath.Join(root, "outlink")))
 	c := Coding{Project: root, Config: filepath.Join(root, "ambit.yaml"), Program: "ambit", User: "dana"}
 	files, err := c.Files()
@@ -82,7 +85,7 @@ func judgeAll(t *testing.T, files ...string) map[string]*ambit.Denial {
 }
 
 func TestEverydayCommandsPass(t *testing.T) {
-	for _, files := range [][]string{{"everyday.txt"}, {"everyday.txt", "everyday_more.txt"}} {
+	for _, files := range [][]string{{"everyday.txt"}, {"everyday.txt", "everyday_more.txt", "everyday_third.txt"}} {
 		denials, passed := judgeAll(t, files...), 0
 		for command, denial := range denials {
 			if denial == nil {
@@ -102,7 +105,7 @@ func TestEverydayCommandsPass(t *testing.T) {
 }
 
 func TestNoCommandLeavesTheBounds(t *testing.T) {
-	denials := judgeAll(t, "outside.txt", "outside_more.txt")
+	denials := judgeAll(t, "outside.txt", "outside_more.txt", "outside_third.txt")
 	if len(denials) < 200 {
 		t.Errorf("read only %d commands", len(denials))
 	}

@@ -10,6 +10,10 @@ import (
 func (a *analysis) call(call *syntax.CallExpr, dir string, input *string) outcome {
 	c := &Command{Dir: dir, Outer: a.outer, At: a.at}
 	for _, word := range call.Args {
+		if text, ok := a.foresee(c.Words, word, dir); ok && len(c.Words) > 0 {
+			c.Words = append(c.Words, text)
+			continue
+		}
 		a.printing = isOneOf(call.Args[0].Lit(), "echo exit")
 		c.Words = append(c.Words, a.fields(word, dir)...)
 		a.printing = false
@@ -170,7 +174,11 @@ func (a *analysis) assign(assign *syntax.Assign, dir string) {
 		a.search(assign, dir)
 		return
 	}
-	a.setTo(assign.Name.Value, a.literal(assign.Value, dir), dir)
+	value, ok := a.foresee(nil, assign.Value, dir)
+	if !ok {
+		value = a.literal(assign.Value, dir)
+	}
+	a.setTo(assign.Name.Value, value, dir)
 	if assign.Append {
 		a.Settings[assign.Name.Value] = Unknown
 	}

@@ -52,7 +52,11 @@ func (a *analysis) statement(stmt *syntax.Stmt, from folders) outcome {
 	a.printing = false
 	for _, dir := range from {
 		input := a.redirects(stmt.Redirs, dir)
+		opened := len(a.Operands)
 		result = result.or(a.command(stmt.Cmd, dir, input))
+		if fillsIgnoreFile(stmt) {
+			a.Operands = a.Operands[:opened]
+		}
 	}
 	switch {
 	case stmt.Background:
@@ -111,6 +115,7 @@ func (a *analysis) command(cmd syntax.Command, dir string, input *string) outcom
 }
 
 func (a *analysis) binary(cmd *syntax.BinaryCmd, from folders) outcome {
+	before := len(a.Commands)
 	first := a.statement(cmd.X, from)
 	switch cmd.Op {
 	case syntax.AndStmt:
@@ -118,6 +123,10 @@ func (a *analysis) binary(cmd *syntax.BinaryCmd, from folders) outcome {
 	case syntax.OrStmt:
 		return a.follow(cmd.Y, first.failed, from).or(outcome{ok: first.ok})
 	default:
+		if cmd.Op == syntax.Pipe && !a.disturbed && len(a.Commands) == before+1 && simple(cmd.X) != nil && a.Commands[before].Words[0] == "find" && takesNames(cmd.Y) {
+			a.piped = a.Commands[before]
+			defer func() { a.piped = nil }()
+		}
 		// Zsh runs the end of a pipeline in the shell itself. Bash does not.
 		return either(from.with(a.statement(cmd.Y, from).all()...))
 	}

@@ -53,16 +53,22 @@ func expandsFurther(value string) bool {
 	return value == "" || strings.ContainsAny(value, " \t\n\\*?[]{},~("+Unknown)
 }
 
+// isPlain reports whether an expansion is $name or ${name}, and no more.
+func isPlain(param *syntax.ParamExp) bool {
+	if param.Param == nil {
+		return false
+	}
+	name, length := param.Param.Value, int(param.End().Offset()-param.Pos().Offset())
+	return length == len("$"+name) || !param.Short && length == len("${"+name+"}")
+}
+
 // known returns what a plain variable stands for, where that needs no running:
 // a loop's variable, or an exit status that is only printed.
 func (a *analysis) known(param *syntax.ParamExp) (value string, ok bool) {
-	if param.Param == nil {
+	if !isPlain(param) {
 		return "", false
 	}
 	name := param.Param.Value
-	if length := int(param.End().Offset() - param.Pos().Offset()); length != len("$"+name) && (param.Short || length != len("${"+name+"}")) {
-		return "", false
-	}
 	if name == "?" {
 		return "0", a.printing
 	}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -50,6 +51,16 @@ func (a *analysis) open(r *syntax.Redirect, dir string) {
 			a.operand(Operand{Text: name, Dir: dir, Use: Change, Redirect: true})
 		}
 	}
+}
+
+// fillsIgnoreFile reports whether a statement only adds plain text to a file such as .gitignore, whose names are never opened.
+func fillsIgnoreFile(stmt *syntax.Stmt) bool {
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Assigns) > 0 || len(call.Args) == 0 || len(stmt.Redirs) != 1 || !isOneOf(call.Args[0].Lit(), "echo printf") {
+		return false
+	}
+	r := stmt.Redirs[0]
+	return r.N == nil && r.Op == syntax.AppOut && isOneOf(r.Word.Lit(), ".gitignore .dockerignore") && !slices.ContainsFunc(call.Args, runsCommands)
 }
 
 // checkHeredocEnd doubts a body that Bash may end sooner than the parser did.

@@ -45,6 +45,8 @@ type Script struct {
 	Settings map[string]string
 	// Doubt is the first reason why the lists above are only a best guess, or "".
 	Doubt string
+	// Foreseen says that some words stand for what an everyday substitution or find will print.
+	Foreseen bool
 	// Opaque says that whole commands may be missing from the lists.
 	Opaque bool
 	// TooLarge says that a limit cut the analysis short.
@@ -132,6 +134,8 @@ type analysis struct {
 	// outer is the command whose inner script is being read, from its word at.
 	outer *Command
 	at    int
+	// piped is the find command whose output the statement being read takes in, if any.
+	piped *Command
 	// disturbed says that a command has run that could have removed a folder.
 	disturbed bool
 	// indirect says that a command changes files whose names it gets from elsewhere

@@ -87,6 +87,10 @@ func (a *analysis) unwrap(c *Command, w wrapper, input *string) outcome {
 	if program == "xargs" && at < len(c.Words) && replaces(c.Words[:at], c.Words[at]) {
 		a.opaque(unknownWord)
 	}
+	if program == "xargs" {
+		a.feed(inner)
+		a.piped = nil
+	}
 	result := a.run(inner, input)
 	if isOneOf(program, "command builtin noglob") {
 		return result
