@@ -106,6 +106,9 @@ func Open(dir string, key []byte, options Options) (*Log, error) {
 		return nil, failure(errors.Join(err, l.writer.close()))
 	}
 	l.writer.current = false
+	if options.Retain > 0 {
+		l.retainLater()
+	}
 	return l, nil
 }
 

@@ -21,6 +21,7 @@ const (
 	eventTorn    = "torn"    // a line was cut short, and has been set aside
 	eventOutage  = "outage"  // the disk failed for a time
 	eventExpired = "expired" // retention removed segments
+	eventClosed  = "closed"  // an idle segment was closed, so that it can expire
 	eventDamage  = "damage"  // a writer found damage that going on would otherwise hide
 )
 
