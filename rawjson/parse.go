@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,20 +23,29 @@ const deepLevels = 8
 // ErrTooDeep reports nesting past [MaxDepth].
 var ErrTooDeep = fmt.Errorf("JSON is nested more than %d levels deep", MaxDepth)
 
+// ErrTooMany reports more members or elements than the caller would take.
+var ErrTooMany = errors.New("the JSON has too many members or elements")
+
 // Parse reads one JSON object. It refuses a repeated name at any depth, invalid
 // UTF-8, nesting past [MaxDepth], and anything after the object.
-func Parse(data []byte) (Object, error) { return parse(data, splitLevels) }
+func Parse(data []byte) (Object, error) { return parse(data, splitLevels, math.MaxInt) }
+
+// ParseUpTo is [Parse] for a stranger's text. It stops at limit members in the first three levels, which it holds apart.
+func ParseUpTo(data []byte, limit int) (Object, error) { return parse(data, splitLevels, limit) }
 
 // ParseDeep is [Parse] for a small document whose nested objects will all be read.
-func ParseDeep(data []byte) (Object, error) { return parse(data, deepLevels) }
+func ParseDeep(data []byte) (Object, error) { return parse(data, deepLevels, math.MaxInt) }
 
 // ParseLoose is [Parse] for what servers send back, where text cut in the middle
 // of a character is common and must still be relayed.
-func ParseLoose(data []byte) (Object, error) { return parse(data, splitLevels, jsontext.AllowInvalidUTF8(true)) }
+func ParseLoose(data []byte) (Object, error) {
+	return parse(data, splitLevels, math.MaxInt, jsontext.AllowInvalidUTF8(true))
+}
 
-func parse(data []byte, levels int, opts ...jsontext.Options) (Object, error) {
+func parse(data []byte, levels, limit int, opts ...jsontext.Options) (Object, error) {
 	s := newScanner(data, opts...)
 	defer s.release()
+	s.members, s.limit = 0, limit
 	o, err := s.object(levels)
 	if err != nil {
 		return nil, err
@@ -44,7 +54,10 @@ func parse(data []byte, levels int, opts ...jsontext.Options) (Object, error) {
 }
 
 // Elements splits a JSON array. It leaves the strict checks to whoever parses an element.
-func Elements(data []byte) ([]jsontext.Value, error) {
+func Elements(data []byte) ([]jsontext.Value, error) { return ElementsUpTo(data, math.MaxInt) }
+
+// ElementsUpTo is [Elements], and stops at limit.
+func ElementsUpTo(data []byte, limit int) ([]jsontext.Value, error) {
 	s := newScanner(data, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	defer s.release()
 	if err := s.open('[', "array"); err != nil {
@@ -52,6 +65,9 @@ func Elements(data []byte) ([]jsontext.Value, error) {
 	}
 	var elements []jsontext.Value
 	for s.dec.PeekKind() != ']' {
+		if len(elements) == limit {
+			return nil, tooMany(limit)
+		}
 		v, err := s.value()
 		if err != nil {
 			return nil, err
@@ -64,10 +80,14 @@ func Elements(data []byte) ([]jsontext.Value, error) {
 	return elements, s.end()
 }
 
+func tooMany(limit int) error { return fmt.Errorf("%w: the limit is %d", ErrTooMany, limit) }
+
 type scanner struct {
 	dec  jsontext.Decoder
 	buf  bytes.Buffer
 	data []byte
+	// members counts those that were split, up to limit.
+	members, limit int
 }
 
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
@@ -108,6 +128,9 @@ func (s *scanner) object(levels int) (Object, error) {
 	// Members gather on the stack, so that an object takes one allocation of its own size.
 	o := make(Object, 0, 8)
 	for s.dec.PeekKind() != '}' {
+		if s.members++; s.members > s.limit {
+			return nil, tooMany(s.limit)
+		}
 		name, err := s.dec.ReadToken()
 		if err != nil {
 			return nil, err

@@ -47,6 +47,7 @@ func (a *api) forward(w http.ResponseWriter, r *http.Request) {
 		c.refuse(w, status, wire.CodeDenied, message, nil)
 		return
 	}
+	wire.Attribute(r, c.credential.Caller.Principal)
 	attempts, err := c.attempts()
 	if err == nil {
 		err = c.authorize(attempts)
@@ -72,6 +73,8 @@ func statusOf(err error) (status, code int) {
 	switch {
 	case errors.Is(err, wire.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge, wire.CodeInvalidRequest
+	case errors.Is(err, wire.ErrNoRoom):
+		return http.StatusTooManyRequests, wire.CodeInvalidRequest
 	case errors.Is(err, wire.ErrSyntax):
 		return http.StatusBadRequest, wire.CodeParse
 	case errors.Is(err, wire.ErrHeaderMismatch):

@@ -49,10 +49,12 @@ func (r *request) read() (rawjson.Object, error) {
 		// A client that is cut off while it writes would never read why.
 		_, _ = io.CopyN(io.Discard, r.http.Body, r.limit+excessRead)
 		return nil, fail(http.StatusRequestEntityTooLarge, "%v", err)
+	} else if errors.Is(err, wire.ErrNoRoom) {
+		return nil, fail(http.StatusTooManyRequests, "%v", err)
 	}
 	var body rawjson.Object
 	if err == nil {
-		body, err = rawjson.Parse(bytes.TrimPrefix(data, []byte("\ufeff")))
+		body, err = rawjson.ParseUpTo(bytes.TrimPrefix(data, []byte("\ufeff")), wire.MaxMembers)
 	}
 	if err != nil {
 		return nil, fail(http.StatusBadRequest, "the body cannot be read: %v", err)
@@ -85,6 +87,7 @@ func (r *request) authenticate() (*app.Credential, error) {
 		status, message := r.TurnAway(r.reply, r.http, err, door, func() task.Request { return task.Request{Method: r.http.URL.Path} })
 		return nil, fail(status, "%s", message)
 	}
+	wire.Attribute(r.http, credential.Caller.Principal)
 	return withCaller(credential, r.Narrow(r.context(), credential, r.http.Header, nil, r.covered)), nil
 }
 

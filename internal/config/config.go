@@ -215,6 +215,7 @@ type Limits struct {
 	SessionIdle          time.Duration `json:"session_idle"`
 	Requests             int           `json:"requests"`
 	RequestsPerPrincipal int           `json:"requests_per_principal"`
+	BytesInFlight        source.Size   `json:"bytes_in_flight"`
 }
 
 // Audit says what the audit log keeps.

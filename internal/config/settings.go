@@ -27,7 +27,7 @@ func defaults() Config {
 		Tasks:     Tasks{MaxTTL: time.Hour},
 		Limits: Limits{
 			MessageSize: 16 << 20, Sessions: 10_000, SessionsPerPrincipal: 1000, SessionIdle: 30 * time.Minute,
-			Requests: 4096, RequestsPerPrincipal: 512,
+			Requests: 4096, RequestsPerPrincipal: 512, BytesInFlight: 64 << 20,
 		},
 	}
 }
@@ -47,6 +47,7 @@ func (l *loader) settings() {
 		"/max_chain":                     int64(l.MaxChain),
 		"/tasks/max_ttl":                 int64(l.Tasks.MaxTTL),
 		"/limits/message_size":           int64(l.Limits.MessageSize),
+		"/limits/bytes_in_flight":        int64(l.Limits.BytesInFlight),
 		"/limits/sessions":               int64(l.Limits.Sessions),
 		"/limits/sessions_per_principal": int64(l.Limits.SessionsPerPrincipal),
 		"/limits/session_idle":           int64(l.Limits.SessionIdle),

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +14,8 @@ import (
 const (
 	// MaxBatch is the most messages that a client's batch may hold.
 	MaxBatch = 1000
-	// preallocLimit keeps a Content-Length alone from claiming much memory.
-	preallocLimit = 1 << 20
+	// preallocLimit keeps a Content-Length alone from claiming much memory. By then a body has its [Room].
+	preallocLimit = 2 * SmallBody
 )
 
 // An Incoming is one message from a client, or why it is not one.
@@ -31,11 +30,11 @@ func ParseAll(data []byte) (messages []Incoming, batch bool) {
 		m, err := Parse(data)
 		return []Incoming{{m, err}}, false
 	}
-	elements, err := rawjson.Elements(data)
-	if err != nil {
+	elements, err := rawjson.ElementsUpTo(data, MaxBatch)
+	if err != nil && !errors.Is(err, rawjson.ErrTooMany) {
 		return []Incoming{{new(Message), fmt.Errorf("%w: %w", ErrSyntax, err)}}, false
 	}
-	if len(elements) == 0 || len(elements) > MaxBatch {
+	if len(elements) == 0 {
 		return []Incoming{{new(Message), fmt.Errorf("a batch must hold from 1 to %d messages", MaxBatch)}}, false
 	}
 	for _, element := range elements {
@@ -91,13 +90,15 @@ func ReadBody(r *http.Request, limit int64) (data []byte, err error) {
 	size := r.ContentLength
 	switch {
 	case size > limit:
-	case size >= 0 && size <= preallocLimit:
-		data = make([]byte, size)
-		_, err = io.ReadFull(r.Body, data)
+	case size >= 0:
+		data = make([]byte, min(size, preallocLimit))
+		if _, err = io.ReadFull(r.Body, data); err == nil && size > preallocLimit {
+			data = append(make([]byte, 0, size), data...)[:size]
+			_, err = io.ReadFull(r.Body, data[preallocLimit:])
+		}
 	default:
-		var buffer bytes.Buffer
-		size, err = buffer.ReadFrom(io.LimitReader(r.Body, limit+1))
-		data = buffer.Bytes()
+		data, err = io.ReadAll(io.LimitReader(r.Body, limit+1))
+		size = int64(len(data))
 	}
 	if size > limit {
 		return nil, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit)

@@ -14,6 +14,10 @@ import (
 
 const byteOrderMark = "\xef\xbb\xbf"
 
+// MaxMembers bounds the members of a request, its params and their objects, such as
+// the arguments. Each takes many times its text in memory; those nested deeper do not.
+const MaxMembers = 100_000
+
 var envelopeKeys = []string{"jsonrpc", "id", "method", "params", "result", "error"}
 
 // ErrSyntax marks an error about text that is not JSON at all ([CodeParse]).
@@ -27,7 +31,7 @@ func IsBatch(data []byte) bool { return jsontext.Value(data).Kind() == '[' }
 // it to mean something else. With an error it still returns a Message, which
 // holds the id and method where they can be told.
 func Parse(data []byte) (*Message, error) {
-	o, err := rawjson.Parse(data)
+	o, err := rawjson.ParseUpTo(data, MaxMembers)
 	if err != nil {
 		return unreadable(data, err)
 	}
