@@ -24,6 +24,8 @@ const (
 type checkpoint struct {
 	link
 	segment int
+	// expired says that retention has removed the line, and all before it, from a copy.
+	expired bool
 }
 
 // Checkpoint returns a signed line that names the log's newest record. Kept where
@@ -64,21 +66,27 @@ func chainEnd(dir string, numbers []int, head checkpoint, s *signer) (checkpoint
 
 func (s *signer) signCheckpoint(c checkpoint) []byte {
 	body := fmt.Appendf(nil, `"time":%q,"segment":%d`, time.Now().UTC().Format(time.RFC3339), c.segment)
+	if c.expired {
+		body = append(body, `,"expired":true`...)
+	}
 	line, _ := s.appendFrame(nil, c.link, typeCheckpoint, body)
 	return line
 }
+
+var errNotACheckpoint = errors.New("not a checkpoint, or altered, or signed with another key")
 
 // openCheckpoint returns the zero checkpoint for anything but an authentic one.
 func (s *signer) openCheckpoint(line []byte) checkpoint {
 	line = bytes.TrimSpace(line)
 	var body struct {
-		Segment int `json:"segment"`
+		Segment int  `json:"segment"`
+		Expired bool `json:"expired"`
 	}
 	f, authentic := s.open(line)
 	if !authentic || !f.is(typeCheckpoint) || json.Unmarshal(line, &body) != nil {
 		return checkpoint{}
 	}
-	return checkpoint{link{string(f.log), f.seq, f.prev}, body.Segment}
+	return checkpoint{link{string(f.log), f.seq, f.prev}, body.Segment, body.Expired}
 }
 
 func readHeadFrom(f *os.File, s *signer) (checkpoint, error) {

@@ -15,10 +15,15 @@ const (
 // Entries reads every attempt after a position, in the order of the decisions and
 // in bounded memory. Any error but a [*LineError] ends the sequence.
 func Entries(dir string, from Position) iter.Seq2[*Entry, error] {
+	return EntriesOf(func(from Position) iter.Seq2[Line, error] { return Lines(dir, from) }, from)
+}
+
+// EntriesOf is [Entries] for a log that is kept anywhere, given what reads its lines after a position.
+func EntriesOf(lines func(Position) iter.Seq2[Line, error], from Position) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
 		var pending merger
 		var late map[string]*Line
-		for line, err := range Lines(dir, from) {
+		for line, err := range lines(from) {
 			if err == nil {
 				err = pending.add(&line)
 			}
@@ -27,7 +32,7 @@ func Entries(dir string, from Position) iter.Seq2[*Entry, error] {
 			}
 			for e := range pending.ready(pending.read - window) {
 				if e.open() && late == nil {
-					if late, err = lateOutcomes(dir, e.Position); err != nil {
+					if late, err = lateOutcomes(lines(e.Position)); err != nil {
 						yield(nil, err)
 						return
 					}
@@ -107,11 +112,11 @@ func (m *merger) ready(overdue int64) iter.Seq[*Entry] {
 
 // lateOutcomes skims the rest of the log for outcomes that lie far from their
 // decisions. Without it, a slow call on a busy gateway would read as unfinished.
-func lateOutcomes(dir string, from Position) (map[string]*Line, error) {
+func lateOutcomes(rest iter.Seq2[Line, error]) (map[string]*Line, error) {
 	late, size := map[string]*Line{}, 0
 	// The ids of the last quarter to half of a window.
 	recent, older, read := map[string]bool{}, map[string]bool{}, 0
-	for line, err := range Lines(dir, from) {
+	for line, err := range rest {
 		if isLineError(err) {
 			continue
 		} else if err != nil {

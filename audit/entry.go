@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -105,6 +106,9 @@ func (l *Line) finish(e *Entry) error {
 }
 
 func (l *Line) fault(err error) error {
+	if p := l.Position; p.Segment == 0 {
+		return &LineError{fmt.Sprintf("log %s:%d", p.Log, p.Seq), -1, err}
+	}
 	return &LineError{segmentName(l.Position.Segment), l.start, err}
 }
 

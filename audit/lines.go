@@ -35,11 +35,16 @@ type Line struct {
 // A LineError is a line that cannot be read. Reading goes on after it.
 type LineError struct {
 	File   string
-	Offset int64
+	Offset int64 // negative for a line that is not in a file
 	Err    error
 }
 
-func (e *LineError) Error() string { return fmt.Sprintf("%s, byte %d: %v", e.File, e.Offset, e.Err) }
+func (e *LineError) Error() string {
+	if e.Offset < 0 {
+		return fmt.Sprintf("%s: %v", e.File, e.Err)
+	}
+	return fmt.Sprintf("%s, byte %d: %v", e.File, e.Offset, e.Err)
+}
 
 func (e *LineError) Unwrap() error { return e.Err }
 

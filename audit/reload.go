@@ -35,7 +35,7 @@ func (w *writer) reload() error {
 	switch {
 	case end.log == "" && known.log == "" && len(numbers) == 0:
 		// The head comes first, so that segments without one always mean damage.
-		head = checkpoint{newChain(), 1}
+		head = checkpoint{link: newChain(), segment: 1}
 		if err := w.restoreHead(head); err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func (w *writer) reload() error {
 	case end.log == "" && known.log == "":
 		end.link, damage = newChain(), "nothing before this line was written under the present key, so a new chain starts here"
 	case end.log == "" || end.log == known.log && end.seq < known.seq:
-		end = checkpoint{known.link, max(end.segment, known.segment)}
+		end = checkpoint{link: known.link, segment: max(end.segment, known.segment)}
 	case known.log != "" && end.log != known.log:
 		damage = fmt.Sprintf("this log took the place of log %s, which had %d records", known.log, known.seq)
 	}

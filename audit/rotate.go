@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"time"
-
-	"github.com/go-json-experiment/json"
 )
 
 // rotationDue is asked only right after a write. Other processes then see that
@@ -36,7 +34,6 @@ func (w *writer) rotate() error {
 }
 
 // expire removes the segments that ended before cutoff, once a signed notice says so.
-// It goes by signed times: anyone can change a file's.
 func (w *writer) expire(cutoff time.Time) error {
 	numbers, err := listSegments(w.dir)
 	if err != nil {
@@ -52,10 +49,7 @@ func (w *writer) expire(cutoff time.Time) error {
 		if last == nil || string(last.log) != w.end.log {
 			continue // not this log's to remove
 		}
-		var body struct {
-			Time time.Time `json:"time"`
-		}
-		if json.Unmarshal(fmt.Appendf(nil, "{%s}", last.body), &body) != nil || !body.Time.Before(cutoff) {
+		if !last.before(cutoff) {
 			break
 		}
 		expired, through = append(expired, numbers[i]), last.seq

@@ -19,14 +19,29 @@ func Last(dir string, n int, keep func(*Entry) bool) (entries []*Entry, end Posi
 	if err != nil {
 		return nil, end, err
 	}
+	return LastOf(func(yield func(Line, error) bool) {
+		var log string
+		for raw, err := range newestFirst(dir, numbers) {
+			line, ok := Line{}, true
+			if err == nil {
+				line, ok, err = raw.parse(log)
+			}
+			if log = line.Position.Log; ok && !yield(line, err) {
+				return
+			}
+		}
+	}, n, keep)
+}
+
+// LastOf is [Last] for a log that is kept anywhere, given its lines from the newest back.
+func LastOf(backward iter.Seq2[Line, error], n int, keep func(*Entry) bool) (entries []*Entry, end Position, err error) {
 	outcomes := map[string]*Line{} // of the calls that were under way at this point of the log
 	var firstErr error
-	for raw, err := range newestFirst(dir, numbers) {
-		if err != nil {
+	for line, err := range backward {
+		if err != nil && !isLineError(err) {
 			return nil, end, err
 		}
-		line, ok, err := raw.parse(end.Log)
-		if firstErr = cmp.Or(firstErr, err); !ok || err != nil {
+		if firstErr = cmp.Or(firstErr, err); err != nil {
 			continue
 		}
 		end = cmp.Or(end, line.Position)
@@ -60,9 +75,30 @@ const (
 // A call that is still running after a moment is yielded as [StatusUnknown], and
 // again when it ends. Any error but a [*LineError] ends the sequence.
 func Follow(ctx context.Context, dir string, from Position) iter.Seq2[*Entry, error] {
+	// Every poll meets an unreadable line again, until a good one follows it.
+	var reported LineError
+	return FollowOf(ctx, func(yield func(Line, error) bool) {
+		for line, err := range Lines(dir, from) {
+			if bad, ok := errors.AsType[*LineError](err); ok {
+				if cmp.Or(cmp.Compare(bad.File, reported.File), cmp.Compare(bad.Offset, reported.Offset)) <= 0 {
+					continue
+				}
+				reported = *bad
+			} else if err == nil {
+				from = line.Position
+			}
+			if !yield(line, err) {
+				return
+			}
+		}
+	})
+}
+
+// FollowOf is [Follow] for logs that are kept anywhere. Each reading of news must give the lines that have come since the last.
+func FollowOf(ctx context.Context, news iter.Seq2[Line, error]) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
 		unfinished, _ := simplelru.NewLRU[string, Entry](maxUnfinished, nil)
-		f := follower{dir: dir, at: from, unfinished: unfinished, yield: yield}
+		f := follower{news: news, unfinished: unfinished, yield: yield}
 		ticker := time.NewTicker(pollInterval)
 		defer ticker.Stop()
 		for f.poll(ctx) {
@@ -76,21 +112,17 @@ func Follow(ctx context.Context, dir string, from Position) iter.Seq2[*Entry, er
 }
 
 type follower struct {
-	dir        string
-	at         Position
+	news       iter.Seq2[Line, error]
 	pending    merger
 	unfinished *simplelru.LRU[string, Entry]
-	// reported is the last unreadable line, which every poll meets until a good one follows it.
-	reported LineError
-	yield    func(*Entry, error) bool
+	yield      func(*Entry, error) bool
 }
 
 // poll reads what is new, and reports whether to go on.
 func (f *follower) poll(ctx context.Context) bool {
 	lastPoll := f.pending.read
-	for line, err := range Lines(f.dir, f.at) {
+	for line, err := range f.news {
 		if err == nil {
-			f.at = line.Position
 			if e, ok := f.unfinished.Peek(string(line.frame.id())); ok && line.frame.is(typeOutcome) {
 				f.unfinished.Remove(e.ID)
 				if err = line.finish(&e); err == nil && !f.yield(&e, nil) {
@@ -100,24 +132,11 @@ func (f *follower) poll(ctx context.Context) bool {
 				err = f.pending.add(&line)
 			}
 		}
-		if err != nil && !f.report(err) || !f.release(f.pending.read-window) || ctx.Err() != nil {
+		if err != nil && (!f.yield(nil, err) || !isLineError(err)) || !f.release(f.pending.read-window) || ctx.Err() != nil {
 			return false
 		}
 	}
 	return f.release(lastPoll)
-}
-
-func (f *follower) report(err error) bool {
-	bad, ok := errors.AsType[*LineError](err)
-	if !ok {
-		f.yield(nil, err)
-		return false
-	}
-	if cmp.Or(cmp.Compare(bad.File, f.reported.File), cmp.Compare(bad.Offset, f.reported.Offset)) <= 0 {
-		return true
-	}
-	f.reported = *bad
-	return f.yield(nil, err)
 }
 
 func (f *follower) release(overdue int64) bool {

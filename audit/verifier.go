@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -55,7 +54,7 @@ func NewVerifier(key []byte) *Verifier {
 func (v *Verifier) Expect(checkpoint []byte) error {
 	c := v.signer.openCheckpoint(checkpoint)
 	if c.log == "" {
-		return errors.New("not a checkpoint, or altered, or signed with another key")
+		return errNotACheckpoint
 	}
 	v.expect(c.link, "the checkpoint")
 	return nil

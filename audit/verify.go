@@ -7,8 +7,9 @@ import (
 
 // A Report is what verification found.
 type Report struct {
-	// Log is the log's random id.
-	Log string `json:"log"`
+	// Log is the log's random id. A report of several has Logs instead.
+	Log  string   `json:"log,omitempty"`
+	Logs []string `json:"logs,omitempty"`
 	// Records counts the authentic lines, and Attempts the decisions among them.
 	Records  int `json:"records"`
 	Attempts int `json:"attempts"`

@@ -176,7 +176,7 @@ func (w *writer) advanceHead(durable link) error {
 		if durable.log != w.end.log || durable.seq <= w.headSeq {
 			return nil
 		}
-		return writeHead(w.head, checkpoint{durable, w.end.segment}, w.signer)
+		return writeHead(w.head, checkpoint{link: durable, segment: w.end.segment}, w.signer)
 	})
 	// The next write may come much later, when the size alone proves too little.
 	w.current = false

@@ -13,7 +13,7 @@ var (
 	// administrative commands are looked for where "ambit" may be just a word.
 	administrative = []string{
 		"task", "revoke", "keys", "approvals", "alerts", "init", "pin", "serve", "stdio", "hook", "audit", "learn", "replay", "demo", "console",
-		"backup", "restore",
+		"backup", "restore", "move",
 	}
 )
 

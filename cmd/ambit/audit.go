@@ -1,18 +1,19 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/auditview"
-	"github.com/ambit-gate/ambit/internal/keys"
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/trail"
 	"github.com/spf13/cobra"
 )
 
@@ -47,37 +48,32 @@ func withAuditView(cmd *cobra.Command, run func(*auditview.View) error) *cobra.C
 	cmd.Flags().StringVar(&view.Filter.Task, "task", "", "only in the task with this `id`")
 	cmd.Flags().StringVar(&view.Filter.Tool, "tool", "", "only for tools that match this `pattern`")
 	cmd.Flags().BoolVar(&view.Filter.Denied, "denied", false, "only what the gate or the tool server refused")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, err := loadConfig(cmd)
-		if err != nil {
-			return err
-		}
+	return withAuditSource(cmd, func(source auditSource) (err error) {
 		if *since != "" {
 			if view.Filter.Since, err = auditview.ParseSince(*since, time.Now()); err != nil {
 				return app.ConfigError(fmt.Errorf("--since: %w", err))
 			}
 		}
-		view.Dir = app.AuditDir(cfg)
-		if _, err := os.Stat(view.Dir); errors.Is(err, fs.ErrNotExist) {
+		view.Dir, view.Shared = source.dir, source.shared
+		if _, err := os.Stat(view.Dir); view.Shared == nil && errors.Is(err, fs.ErrNotExist) {
 			fmt.Fprintln(os.Stderr, "ambit: nothing has been recorded in", view.Dir)
 		}
 		return run(view)
-	}
-	return cmd
+	})
 }
 
 func auditVerifyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "verify", Short: "Check that no record was edited, removed or reordered", Args: cobra.NoArgs}
 	file := cmd.Flags().String("checkpoint", "", "a `file` of checkpoints, one a line, that the log must hold")
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withAuditKey(func(dir string, key []byte) (err error) {
+	return withAuditSource(cmd, func(source auditSource) (err error) {
 		var checkpoints [][]byte
 		if cmd.Flags().Changed("checkpoint") {
 			if checkpoints, err = auditview.ReadCheckpoints(*file); err != nil {
 				return app.ConfigError(err)
 			}
 		}
-		report, err := audit.Verify(dir, key, checkpoints...)
+		report, err := source.verify(cmd.Context(), checkpoints)
 		if err != nil {
 			return err
 		}
@@ -94,35 +90,63 @@ func auditVerifyCommand() *cobra.Command {
 		}
 		return err
 	})
-	return cmd
 }
 
 func auditCheckpointCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "checkpoint", Short: "Print a signed line to keep elsewhere, so that a cut-off log shows", Args: cobra.NoArgs}
 	cmd.Flags().Bool("json", true, "print JSON, as it always does")
-	cmd.RunE = withAuditKey(func(dir string, key []byte) error {
-		line, err := audit.Checkpoint(dir, key)
+	return withAuditSource(cmd, func(source auditSource) error {
+		line, err := source.checkpoint(cmd.Context())
 		if err == nil {
 			_, err = os.Stdout.Write(line)
 		}
 		return err
 	})
-	return cmd
 }
 
-// withAuditKey never makes a key: a new one would only hide that the old one is lost.
-func withAuditKey(run func(dir string, key []byte) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, _ []string) error {
+// An auditSource is the trail that replicas share or, if that is nil, the log in dir.
+type auditSource struct {
+	cfg    *config.Config
+	dir    string
+	shared *trail.Index
+}
+
+// withAuditSource gives a command the --local flag, and a body that reads what that chooses.
+func withAuditSource(cmd *cobra.Command, run func(auditSource) error) *cobra.Command {
+	local := cmd.Flags().Bool("local", false, "with a database, read only this state directory's own log")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := loadConfig(cmd)
 		if err != nil {
 			return err
 		}
-		ring, err := keys.OpenFile(cmp.Or(cfg.Keys, filepath.Join(cfg.State, keys.FileName)))
-		if errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%s has no key file: nothing has been recorded there, or the key is lost", cfg.State)
-		} else if err != nil {
-			return err
+		source := auditSource{cfg: cfg, dir: app.AuditDir(cfg)}
+		if cfg.Database != "" && !*local {
+			if source.shared, err = app.OpenShared(cmd.Context(), cfg, slog.Default()); err != nil {
+				return err
+			}
+			defer source.shared.Close()
 		}
-		return run(app.AuditDir(cfg), ring.Audit())
+		return run(source)
 	}
+	return cmd
+}
+
+func (s auditSource) verify(ctx context.Context, checkpoints [][]byte) (*audit.Report, error) {
+	key, err := app.AuditKey(s.cfg)
+	if err != nil {
+		return nil, err
+	} else if s.shared != nil {
+		return s.shared.Verify(ctx, checkpoints...)
+	}
+	return audit.Verify(s.dir, key, checkpoints...)
+}
+
+func (s auditSource) checkpoint(ctx context.Context) ([]byte, error) {
+	key, err := app.AuditKey(s.cfg)
+	if err != nil {
+		return nil, err
+	} else if s.shared != nil {
+		return s.shared.Checkpoint(ctx)
+	}
+	return audit.Checkpoint(s.dir, key)
 }

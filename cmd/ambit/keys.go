@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/keys"
 	"github.com/ambit-gate/ambit/internal/taskview"
 	"github.com/spf13/cobra"
 )
@@ -12,7 +13,11 @@ func keysCommand() *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the keys, the current one first", Args: cobra.NoArgs}
 	rotate := &cobra.Command{Use: "rotate", Short: "Sign new tasks with a new key; live tasks carry on", Args: cobra.NoArgs}
 	retire := &cobra.Command{Use: "retire ID", Short: "Remove a key, and end every task that it signed", Args: cobra.ExactArgs(1)}
-	return group("keys", "Manage the keys that sign tasks",
+	create := &cobra.Command{
+		Use: "new FILE", Short: "Write a key file for replicas to share; it needs no config", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return keys.New(args[0]) },
+	}
+	return group("keys", "Manage the keys that sign tasks", create,
 		thenListKeys(list, func(*app.Snapshot, []string) error { return nil }),
 		thenListKeys(rotate, func(s *app.Snapshot, _ []string) error { return s.RotateKey(rotate.Context(), s.Operator()) }),
 		thenListKeys(retire, func(s *app.Snapshot, args []string) error { return s.RetireKey(s.Operator(), args[0]) }),

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/learn"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/terminal"
+	"github.com/ambit-gate/ambit/internal/trail"
 	"github.com/spf13/cobra"
 )
 
@@ -36,14 +39,15 @@ the config's audit log, or files from "ambit audit export" (- is standard input)
 		if err != nil {
 			return err
 		}
-		if paths, err = chosen.resolve(cfg, paths); err != nil {
+		if paths, err = chosen.resolve(cmd.Context(), cfg, paths); err != nil {
 			return err
 		}
+		defer chosen.close()
 		snapshot, err := app.Detached(cfg, ambit.Config{})
 		if err != nil {
 			return err
 		}
-		learner, reader := learn.New(snapshot), auditview.Reader{Warnings: os.Stderr}
+		learner, reader := learn.New(snapshot), auditview.Reader{Warnings: os.Stderr, Shared: chosen.shared}
 		learner.Prompt = *prompt
 		for _, path := range paths {
 			for e, err := range reader.Read(cmd.Context(), path) {
@@ -88,8 +92,9 @@ func printScope(yaml []byte, asJSON bool) error {
 // chosenRecords is which attempts learn and replay read.
 type chosenRecords struct {
 	audit.Filter
-	since string
-	logs  []string
+	since  string
+	logs   []string
+	shared *trail.Index
 }
 
 func recordFlags(cmd *cobra.Command) *chosenRecords {
@@ -102,14 +107,23 @@ func recordFlags(cmd *cobra.Command) *chosenRecords {
 	return c
 }
 
+func (c *chosenRecords) close() {
+	if c.shared != nil {
+		_ = c.shared.Close() // it was only read
+	}
+}
+
 // resolve completes the filter, and returns where to read.
-func (c *chosenRecords) resolve(cfg *config.Config, paths []string) (_ []string, err error) {
+func (c *chosenRecords) resolve(ctx context.Context, cfg *config.Config, paths []string) (_ []string, err error) {
 	if c.since != "" {
 		if c.Since, err = auditview.ParseSince(c.since, time.Now()); err != nil {
 			return nil, app.ConfigError(fmt.Errorf("--since: %w", err))
 		}
 	}
-	if paths = append(paths, c.logs...); len(paths) == 0 {
+	if paths = append(paths, c.logs...); len(paths) == 0 && cfg.Database != "" {
+		c.shared, err = app.OpenShared(ctx, cfg, slog.Default())
+		return []string{auditview.SharedTrail}, err
+	} else if len(paths) == 0 {
 		dir := app.AuditDir(cfg)
 		if _, err := os.Stat(dir); err != nil {
 			return nil, fmt.Errorf("nothing has been recorded in %s; name another log with --log", dir)

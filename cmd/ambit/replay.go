@@ -48,14 +48,15 @@ files from "ambit audit export" (- is standard input).`,
 				return err
 			}
 		}
-		if paths, err = chosen.resolve(o.Config, paths); err != nil {
+		if paths, err = chosen.resolve(cmd.Context(), o.Config, paths); err != nil {
 			return err
 		}
+		defer chosen.close()
 		o.Filter = chosen.Filter
 
 		// Little is live and much is passing through, so a little more memory saves much collecting.
 		debug.SetGCPercent(300)
-		reader := auditview.Reader{Warnings: os.Stderr}
+		reader := auditview.Reader{Warnings: os.Stderr, Shared: chosen.shared}
 		report, err := replay.Run(cmd.Context(), reader.Read(cmd.Context(), paths...), o)
 		if err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/keys"
 	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/internal/telemetry"
+	"github.com/ambit-gate/ambit/internal/trail"
 )
 
 // ErrConfig marks an error that the user fixes in a flag or a file.
@@ -41,6 +42,8 @@ type App struct {
 	// Metrics counts all that the gate decides. Tracer is nil unless [App.Trace] has found a collector.
 	Metrics *telemetry.Metrics
 	Tracer  *telemetry.Tracer
+	// Trail searches the audit log and, with a database, copies it there.
+	Trail *trail.Index
 	// Local, if set by [App.RunAs], is who every request runs as.
 	Local *Credential
 	// Listening is the address that this process serves on, if it does. It is set before the first request.
@@ -68,14 +71,29 @@ type Options struct {
 // OpenWith is [Open] with options.
 func OpenWith(ctx context.Context, cfg *config.Config, log *slog.Logger, options Options) (_ *App, err error) {
 	a := &App{Log: log, Metrics: telemetry.NewMetrics(), options: options, strangers: newStrangers()}
+	if cfg.Database != "" {
+		if err := store.CheckMoved(cfg.State); err != nil {
+			return nil, ConfigError(err)
+		}
+	}
 	if a.Keys, err = OpenKeys(cfg); err != nil {
 		return nil, err
 	}
 	if a.Store, err = store.Open(ctx, cfg.State, cfg.Database); err != nil {
 		return nil, err
 	}
+	if cfg.Database != "" {
+		if err := a.join(ctx, cfg); err != nil {
+			return nil, errors.Join(err, a.Store.Close())
+		}
+	}
 	if a.Audit, err = audit.Open(AuditDir(cfg), a.Keys.Audit(), audit.Options{Retain: cfg.Audit.Retain}); err != nil {
 		return nil, errors.Join(err, a.Store.Close())
+	}
+	index := trailOptions(cfg, a.Keys.Audit(), log)
+	index.Ship, index.Retain = true, cfg.Audit.Retain
+	if a.Trail, err = trail.Open(ctx, index); err != nil {
+		return nil, errors.Join(err, a.Audit.Close(), a.Store.Close())
 	}
 	snapshot, err := a.build(cfg, nil)
 	if err != nil {
@@ -97,7 +115,7 @@ func OpenKeys(cfg *config.Config) (*keys.Ring, error) {
 func AuditDir(cfg *config.Config) string { return filepath.Join(cfg.State, "audit") }
 
 // Close flushes the audit log and closes the store.
-func (a *App) Close() error { return errors.Join(a.Audit.Close(), a.Store.Close()) }
+func (a *App) Close() error { return errors.Join(a.Audit.Close(), a.closeTrail(), a.Store.Close()) }
 
 // TokenURL is an issuer's token endpoint.
 func (a *App) TokenURL(ctx context.Context, issuer string) (string, error) {

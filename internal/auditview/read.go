@@ -11,10 +11,14 @@ import (
 
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/terminal"
+	"github.com/ambit-gate/ambit/internal/trail"
 )
 
-// Stdin is the path that stands for standard input.
-const Stdin = "-"
+// The paths that stand for standard input, and for [Reader.Shared].
+const (
+	Stdin       = "-"
+	SharedTrail = ""
+)
 
 // A Reader reads attempts from logs and exports.
 type Reader struct {
@@ -22,6 +26,8 @@ type Reader struct {
 	Warnings io.Writer
 	// Skipped counts those lines.
 	Skipped int
+	// Shared is the trail of all replicas, if there is one.
+	Shared *trail.Index
 }
 
 const maxWarnings = 10
@@ -31,7 +37,7 @@ const maxWarnings = 10
 func (r *Reader) Read(ctx context.Context, paths ...string) iter.Seq2[*audit.Entry, error] {
 	return func(yield func(*audit.Entry, error) bool) {
 		for _, path := range paths {
-			for e, err := range entriesAt(path) {
+			for e, err := range r.entriesAt(ctx, path) {
 				if _, skipped := errors.AsType[*audit.LineError](err); skipped {
 					if r.Skipped++; r.Skipped <= maxWarnings {
 						fmt.Fprintln(r.Warnings, "ambit: skipped", terminal.Safe(err.Error()))
@@ -49,7 +55,10 @@ func (r *Reader) Read(ctx context.Context, paths ...string) iter.Seq2[*audit.Ent
 	}
 }
 
-func entriesAt(path string) iter.Seq2[*audit.Entry, error] {
+func (r *Reader) entriesAt(ctx context.Context, path string) iter.Seq2[*audit.Entry, error] {
+	if path == SharedTrail && r.Shared != nil {
+		return r.Shared.Entries(ctx)
+	}
 	if path == Stdin {
 		return audit.Exported("standard input", os.Stdin)
 	}

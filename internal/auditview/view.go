@@ -16,11 +16,14 @@ import (
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/terminal"
+	"github.com/ambit-gate/ambit/internal/trail"
 )
 
 // A View is the attempts of one log that pass a filter.
 type View struct {
-	Dir    string
+	Dir string
+	// Shared, if set, is read in place of Dir.
+	Shared *trail.Index
 	Filter audit.Filter
 	// Out gets the attempts, and Warnings a line for each line of the log that cannot be read.
 	Out, Warnings io.Writer
@@ -31,8 +34,12 @@ var errUnreadable = errors.New("parts of the audit log could not be read; run `a
 // Export prints every attempt as JSON Lines.
 func (v *View) Export(ctx context.Context) error {
 	out := bufio.NewWriterSize(v.Out, 64<<10)
+	entries := audit.Entries(v.Dir, audit.Position{})
+	if v.Shared != nil {
+		entries = v.Shared.Entries(ctx)
+	}
 	err := v.print(func(yield func(*audit.Entry, error) bool) {
-		for e, err := range audit.Entries(v.Dir, audit.Position{}) {
+		for e, err := range entries {
 			if !yield(e, cmp.Or(ctx.Err(), err)) {
 				return
 			}
@@ -43,7 +50,7 @@ func (v *View) Export(ctx context.Context) error {
 
 // Tail prints the last n attempts. With follow it goes on until ctx ends.
 func (v *View) Tail(ctx context.Context, n int, follow, asJSON bool) error {
-	entries, end, err := audit.Last(v.Dir, n, v.Filter.Keeps)
+	entries, later, err := v.last(ctx, n)
 	show := jsonLines(v.Out)
 	if !asJSON {
 		show = newTable(v.Out, entries)
@@ -58,9 +65,17 @@ func (v *View) Tail(ctx context.Context, n int, follow, asJSON bool) error {
 			}
 		}
 		if follow {
-			audit.Follow(ctx, v.Dir, end)(yield)
+			later(yield)
 		}
 	}, show)
+}
+
+func (v *View) last(ctx context.Context, n int) ([]*audit.Entry, iter.Seq2[*audit.Entry, error], error) {
+	if v.Shared != nil {
+		return v.Shared.Tail(ctx, n, v.Filter.Keeps)
+	}
+	entries, end, err := audit.Last(v.Dir, n, v.Filter.Keeps)
+	return entries, audit.Follow(ctx, v.Dir, end), err
 }
 
 func (v *View) print(entries iter.Seq2[*audit.Entry, error], show printer) (result error) {
@@ -119,7 +134,9 @@ func Summary(r *audit.Report) string {
 	if r.Unlisted > 0 {
 		fmt.Fprintf(&out, "and %d more\n", r.Unlisted)
 	}
-	if r.Intact() {
+	if r.Intact() && r.Logs != nil {
+		fmt.Fprintf(&out, "ok: %s in %s, every chain intact (%s)\n", count(r.Attempts, "attempt"), count(r.Records, "record"), count(len(r.Logs), "log"))
+	} else if r.Intact() {
 		fmt.Fprintf(&out, "ok: %s in %s, chain intact (log %s)\n", count(r.Attempts, "attempt"), count(r.Records, "record"), r.Log)
 	} else {
 		fmt.Fprintf(&out, "DAMAGED: %s; %s could be verified\n", count(len(r.Problems)+r.Unlisted, "problem"), count(r.Records, "record"))

@@ -49,7 +49,7 @@ func BenchmarkPages(b *testing.B) {
 	defer a.Close()
 	oldest := fillLog(a.Audit, *records)
 	must(a.Store.AddTask(ctx, store.Task{ID: "task0", Principal: "p0", Scope: []byte(`{"allow":["READ"]}`), Issued: time.Now().AddDate(0, -1, 0), Expires: time.Now()}))
-	c := must(New(ctx, a, nil))
+	c := New(ctx, a, nil)
 	defer c.Close()
 
 	visitAs := func(person, page string) func(*testing.B) {

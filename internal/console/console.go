@@ -32,13 +32,8 @@ type Console struct {
 }
 
 // New returns the console of an app. health reports on each upstream, by name.
-func New(ctx context.Context, a *app.App, health func() map[string]upstream.Health) (*Console, error) {
-	cfg := a.Latest().Config
-	index, err := trail.Open(ctx, app.AuditDir(cfg), cfg.State, cfg.Database, a.Log)
-	if err != nil {
-		return nil, err
-	}
-	c := &Console{app: a, index: index, health: health, inspections: newInspections(ctx, a.Log)}
+func New(ctx context.Context, a *app.App, health func() map[string]upstream.Health) *Console {
+	c := &Console{app: a, index: a.Trail, health: health, inspections: newInspections(ctx, a.Log)}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /console/assets/{name}", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, files, "assets/"+r.PathValue("name"))
@@ -71,14 +66,11 @@ func New(ctx context.Context, a *app.App, health func() map[string]upstream.Heal
 		mux.Handle(pattern, c.handle(serve))
 	}
 	c.routes = http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, maxForm))
-	return c, nil
+	return c
 }
 
 // Close ends the console's background work.
-func (c *Console) Close() error {
-	c.inspections.close()
-	return c.index.Close()
-}
+func (c *Console) Close() { c.inspections.close() }
 
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h := w.Header()

@@ -98,6 +98,15 @@ func create(path string) error {
 	})
 }
 
+// New writes a new key file, such as one to mount in every replica. It replaces none.
+func New(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s exists already, and the tasks and audit records that it signed need it", path)
+	}
+	defer os.Remove(path + ".lock")
+	return create(path)
+}
+
 // change edits the key file, and drops the keys that have expired.
 func change(path string, edit func(*file) error) error {
 	return locked(path, func() error {

@@ -67,6 +67,9 @@ func Start(ctx context.Context, a *app.App) (*Gateway, error) {
 		return nil, app.ConfigError(err)
 	}
 	g.housekeeping.Go(g.keepHouse)
+	if g.view().replicated() {
+		g.housekeeping.Go(g.shareSessions)
+	}
 	return g, nil
 }
 

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"strings"
 
@@ -32,10 +33,10 @@ func (x *exchange) initialize(ctx context.Context) *wire.Message {
 		return x.fail(wire.CodeInvalidParams, "clientInfo and capabilities are over the limit of %d bytes", maxClientDescription)
 	}
 	if !x.g.load.startSession(x.caller.Principal, &x.Config.Limits) {
-		return x.busy("sessions (limits.sessions, limits.sessions_per_principal)")
+		return x.busy(sessionLimits)
 	}
 	// The session must not keep the whole request alive.
-	x.session = x.g.newSession(x.peer.owner, x.caller, upstream.Client{Version: version, Info: info.Clone(), Capabilities: capabilities.Clone()})
+	x.session = x.g.newSession(rand.Text(), rand.Text()[:12], x.peer.owner, x.caller, upstream.Client{Version: version, Info: info.Clone(), Capabilities: capabilities.Clone()})
 	x.client = &x.session.client
 
 	d := x.describe(ctx)
@@ -43,6 +44,8 @@ func (x *exchange) initialize(ctx context.Context) *wire.Message {
 	x.session.lists.Store(&lists)
 	return x.result(x.introduce(d).With("protocolVersion", rawjson.Quote(version)).WithObject("serverInfo", d.ServerInfo))
 }
+
+const sessionLimits = "sessions (limits.sessions, limits.sessions_per_principal)"
 
 // maxClientDescription leaves room for icons, which clients send inline.
 const maxClientDescription = 256 << 10

@@ -27,13 +27,15 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		out.finish(status, false, wire.Error(nil, wire.CodeDenied, message, nil))
 		return
 	}
+	wire.Attribute(r, credential.Caller.Principal)
 	x := &exchange{g: g, view: v, credential: credential, caller: credential.Caller, header: r.Header}
 	x.peer = peer{g: g, to: out}
 	if id := r.Header.Get(wire.HeaderSession); !wire.Modern(r.Header.Get(wire.HeaderVersion)) {
 		x.peer.owner = doorway.Identity(&credential.Caller)
 		if id != "" {
-			if x.session = g.sessions.find(id, x.peer.owner); x.session == nil {
-				x.reject(out, body, http.StatusNotFound, errors.New("there is no such session: initialize a new one"))
+			var status int
+			if x.session, status, err = x.findSession(r.Context(), id); err != nil {
+				x.reject(out, body, status, err)
 				return
 			}
 			x.session.enter()
@@ -50,13 +52,23 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodGet:
 		x.stream(r, out, body)
 	default:
-		g.endSession(x.session)
+		if err := x.deleteSession(r.Context()); err != nil {
+			out.refuse(http.StatusServiceUnavailable, err.Error())
+			return
+		}
 		w.WriteHeader(http.StatusNoContent)
 	}
 }
 
 func (r *response) refuse(status int, message string) {
-	r.finish(status, false, wire.Error(nil, wire.CodeInvalidRequest, message, nil))
+	code := wire.CodeInvalidRequest
+	switch status {
+	case http.StatusTooManyRequests:
+		code = codeBusy
+	case http.StatusServiceUnavailable:
+		code = wire.CodeInternal
+	}
+	r.finish(status, false, wire.Error(nil, code, message, nil))
 }
 
 // reject refuses a whole HTTP request, and records what it asked for.
@@ -78,6 +90,9 @@ func (x *exchange) post(r *http.Request, out *response, body *wire.Body) {
 	}
 	if err := body.Read(); errors.Is(err, wire.ErrTooLarge) {
 		x.reject(out, body, http.StatusRequestEntityTooLarge, err)
+		return
+	} else if errors.Is(err, wire.ErrNoRoom) {
+		x.reject(out, body, http.StatusTooManyRequests, err)
 		return
 	} else if err != nil {
 		out.refuse(http.StatusBadRequest, "the request could not be read: "+err.Error())
@@ -118,8 +133,10 @@ func (x *exchange) post(r *http.Request, out *response, body *wire.Body) {
 		return
 	}
 	if opens && x.session != nil {
-		x.session.touch()
-		x.g.sessions.byID.Store(x.session.id, x.session)
+		if err := x.keepSession(ctx); err != nil {
+			out.finish(http.StatusServiceUnavailable, false, x.fail(wire.CodeInternal, "%v", err))
+			return
+		}
 		out.w.Header().Set(wire.HeaderSession, x.session.id)
 	}
 	out.finish(x.statusOf(reply), false, reply)

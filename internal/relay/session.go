@@ -2,13 +2,13 @@ package relay
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -25,6 +25,9 @@ type session struct {
 	client    upstream.Client
 	peer      peer
 	running   running
+	// key names it to other replicas, who last heard at renewed that it is in use here.
+	key     store.ClientKey
+	renewed time.Time
 
 	ctx   context.Context
 	end   context.CancelFunc
@@ -35,8 +38,8 @@ type session struct {
 	stopStream atomic.Pointer[context.CancelFunc]
 }
 
-func (g *Gateway) newSession(owner string, caller ambit.Caller, client upstream.Client) *session {
-	s := &session{listener: g.newListener(caller), id: rand.Text(), label: rand.Text()[:12], owner: owner, principal: caller.Principal, client: client}
+func (g *Gateway) newSession(id, label, owner string, caller ambit.Caller, client upstream.Client) *session {
+	s := &session{listener: g.newListener(caller), id: id, label: label, owner: owner, key: store.NewClientKey(id, owner), principal: caller.Principal, client: client}
 	s.client.Key, s.peer = "session "+s.label, peer{g: g, owner: owner, caller: &caller, to: s.listener}
 	s.client.Live = func() bool { return s.pumps.Load() > 0 }
 	s.ctx, s.end = context.WithCancel(context.Background())
@@ -55,7 +58,7 @@ func (s *session) touch() { s.lastUsed.Store(time.Now().UnixNano()) }
 
 // endSession cancels a session's calls and ends its upstream connections.
 func (g *Gateway) endSession(s *session) {
-	g.sessions.byID.Delete(s.id)
+	g.sessions.byID.CompareAndDelete(s.id, s)
 	if !s.ended.CompareAndSwap(false, true) {
 		return
 	}
@@ -68,7 +71,10 @@ func (g *Gateway) endSession(s *session) {
 }
 
 // sessions holds those served over HTTP.
-type sessions struct{ byID sync.Map }
+type sessions struct {
+	byID     sync.Map
+	adopting sync.Mutex
+}
 
 func (ss *sessions) find(id, owner string) *session {
 	if found, ok := ss.byID.Load(id); ok && found.(*session).owner == owner {
@@ -77,14 +83,18 @@ func (ss *sessions) find(id, owner string) *session {
 	return nil
 }
 
-func (ss *sessions) idleSince(t time.Time) (idle []*session) {
+func (ss *sessions) idleSince(t time.Time) []*session {
+	return ss.where(func(s *session) bool { return s.busy.Load() == 0 && s.lastUsed.Load() < t.UnixNano() })
+}
+
+func (ss *sessions) where(wanted func(*session) bool) (list []*session) {
 	ss.byID.Range(func(_, found any) bool {
-		if s := found.(*session); s.busy.Load() == 0 && s.lastUsed.Load() < t.UnixNano() {
-			idle = append(idle, s)
+		if s := found.(*session); wanted(s) {
+			list = append(list, s)
 		}
 		return true
 	})
-	return idle
+	return list
 }
 
 var errCancelled = errors.New("the client cancelled the request")

@@ -69,15 +69,12 @@ func Listen(ctx context.Context, a *app.App, address string) (*Server, error) {
 		return nil, fmt.Errorf("%w (choose another address with `listen` or --listen)", err)
 	}
 	a.Listening = s.listener.Addr().String()
-	if s.console, err = console.New(ctx, a, s.gateway.Health); err != nil {
+	if err := s.listenForMetrics(ctx, cfg.Metrics); err != nil {
 		s.gateway.Close()
 		return nil, errors.Join(err, s.listener.Close())
 	}
-	if err := s.listenForMetrics(ctx, cfg.Metrics); err != nil {
-		s.gateway.Close()
-		return nil, errors.Join(err, s.listener.Close(), s.console.Close())
-	}
-	s.http.Handler = s.checkSite(s.routes())
+	s.console = console.New(ctx, a, s.gateway.Health)
+	s.http.Handler = s.checkSite(s.boundBodies(s.routes()))
 	return s, nil
 }
 
@@ -119,5 +116,6 @@ func (s *Server) Serve(ctx context.Context) error {
 		err = errors.Join(err, s.http.Close())
 	}
 	s.gateway.Close()
-	return errors.Join(err, s.console.Close())
+	s.console.Close()
+	return err
 }

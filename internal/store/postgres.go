@@ -15,12 +15,17 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-const postgresConnections = 16
+const (
+	postgresConnections = 16
+	trailConnections    = 4
+)
 
 type postgres struct {
 	store  *Store
 	config *pgx.ConnConfig
 	pool   *sql.DB
+	// forCalls is false for the trail, which needs few connections and no news of revocations.
+	forCalls bool
 	// Transactions that want one lock queue here first, so that one busy
 	// principal holds one connection and not the whole pool.
 	turns [256]turn
@@ -31,7 +36,7 @@ type postgres struct {
 	revoked  atomic.Pointer[polledSet]
 }
 
-func newPostgres(store *Store, databaseURL string) (*postgres, error) {
+func newPostgres(store *Store, databaseURL string, forCalls bool) (*postgres, error) {
 	config, err := pgx.ParseConfig(databaseURL)
 	if err != nil {
 		// The driver's error quotes the URL, and cannot always find the password in a broken one.
@@ -41,7 +46,7 @@ func newPostgres(store *Store, databaseURL string) (*postgres, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = patience
 	}
-	b := &postgres{store: store, config: config, watching: newTurn()}
+	b := &postgres{store: store, config: config, forCalls: forCalls, watching: newTurn()}
 	for i := range b.turns {
 		b.turns[i] = newTurn()
 	}
@@ -49,22 +54,28 @@ func newPostgres(store *Store, databaseURL string) (*postgres, error) {
 }
 
 func (b *postgres) connect(ctx context.Context) error {
-	b.pool, b.watcher = b.newPool(postgresConnections), b.newPool(1)
+	size := trailConnections
+	if b.forCalls {
+		size = postgresConnections
+	}
+	b.pool, b.watcher = b.newPool(size), b.newPool(1)
 	err := b.read(ctx, func(q session) error { return b.pool.PingContext(q.ctx) })
 	if err == nil {
 		if err = b.read(ctx, checkSchema); err != nil && !errors.Is(err, errNewerSchema) {
 			err = b.migrate(ctx)
 		}
 	}
-	if err == nil {
+	if err == nil && b.forCalls {
 		err = b.poll(ctx)
 	}
 	if err != nil {
 		_ = b.close()
 		return fmt.Errorf("PostgreSQL: %w", err)
 	}
-	// A failed poll is reported by the calls that it makes fail.
-	b.store.every(pollEvery, func(ctx context.Context) { _ = b.poll(ctx) })
+	if b.forCalls {
+		// A failed poll is reported by the calls that it makes fail.
+		b.store.every(pollEvery, func(ctx context.Context) { _ = b.poll(ctx) })
+	}
 	return nil
 }
 

@@ -37,6 +37,10 @@ type sqlite struct {
 	writer *preparedConn
 
 	revoked atomic.Pointer[signalledSet]
+
+	// users is locked for as long as the database is open: by this process alone, if it is moving it.
+	users  *flock.Flock
+	moving bool
 }
 
 func newSQLite(store *Store, stateDir, fileName string) (*sqlite, error) {
@@ -44,7 +48,7 @@ func newSQLite(store *Store, stateDir, fileName string) (*sqlite, error) {
 		return nil, errors.New("the store needs a state directory or a database URL")
 	}
 	path, err := filepath.Abs(filepath.Join(stateDir, fileName))
-	return &sqlite{store: store, path: path, turn: newTurn(), file: flock.New(path + ".lock")}, err
+	return &sqlite{store: store, path: path, turn: newTurn(), file: flock.New(path + ".lock"), users: flock.New(path + useSuffix)}, err
 }
 
 func (b *sqlite) connect(ctx context.Context) error {
@@ -55,8 +59,11 @@ func (b *sqlite) connect(ctx context.Context) error {
 		return err
 	}
 	defer b.unlock()
+	if err := b.use(); err != nil {
+		return errors.Join(err, b.users.Unlock())
+	}
 	if err := b.open(context.WithoutCancel(ctx)); err != nil {
-		return fmt.Errorf("database %s: %w", b.path, err)
+		return errors.Join(fmt.Errorf("database %s: %w", b.path, err), b.users.Unlock())
 	}
 	return nil
 }
@@ -166,5 +173,5 @@ func (b *sqlite) close() error {
 		return err
 	}
 	defer b.turn.end()
-	return errors.Join(b.writer.close(), b.pool.Close())
+	return errors.Join(b.writer.close(), b.pool.Close(), b.users.Unlock())
 }

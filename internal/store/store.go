@@ -68,7 +68,7 @@ func open(ctx context.Context, stateDir, fileName, databaseURL string) (*Store, 
 	if databaseURL == "" {
 		s.backend, err = newSQLite(s, stateDir, fileName)
 	} else {
-		s.backend, err = newPostgres(s, databaseURL)
+		s.backend, err = newPostgres(s, databaseURL, fileName == FileName)
 	}
 	if err != nil {
 		return nil, err

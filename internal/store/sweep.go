@@ -21,6 +21,7 @@ var expiring = []struct {
 }{
 	{"marks", "owner, name", state.Grace},
 	{"tickets", "digest", 0},
+	{"clients", "digest", 0},
 	{"revocations", "subject, id", state.History},
 	// For a day, people can look at a finished task and what it spent.
 	{"tasks", "id", state.History},

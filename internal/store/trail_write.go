@@ -29,8 +29,9 @@ type Batch struct {
 	// After is the line that the log was indexed through, and Through the batch's last.
 	After   uint64
 	Through audit.Position
-	// Lines is needed only by a shared index.
-	Lines []audit.Line
+	// A shared index also needs the lines, a checkpoint of the last, and the key that signed them.
+	Lines     []audit.Line
+	Head, Key []byte
 	// Attempts are added, after the rows in Replaced are taken out.
 	Attempts, Replaced []Attempt
 	// Outcomes says where the outcomes of earlier batches' attempts are, by id.
@@ -52,11 +53,14 @@ func (t *Trail) Add(ctx context.Context, b *Batch) error {
 		if through != b.After {
 			return ErrIndexed
 		}
-		if !t.Shared {
+		if t.Shared {
+			err = claimKeys(q, b.Key)
+		} else {
 			// Ids are random, so a large batch touches most pages of their index.
-			if _, err := q.exec(`PRAGMA cache_size = -32768`); err != nil {
-				return err
-			}
+			_, err = q.exec(`PRAGMA cache_size = -32768`)
+		}
+		if err != nil {
+			return err
 		}
 		for id, p := range b.Outcomes {
 			if _, err := q.exec(`UPDATE trail SET end_seq = $2, end_segment = $3, end_byte = $4 WHERE id = $1`, id, p.Seq, p.Segment, p.Offset); err != nil {
@@ -76,8 +80,8 @@ func (t *Trail) Add(ctx context.Context, b *Batch) error {
 			func() error { return insert(q, `trail_lines (log, seq, line)`, lines, ``) },
 			func() error { return insert(q, `trail_names (family, tag, name)`, names, `ON CONFLICT DO NOTHING`) },
 			func() error {
-				return insert(q, `trail_logs (log, seq, segment, byte)`, []any{log, b.Through.Seq, b.Through.Segment, b.Through.Offset},
-					`ON CONFLICT (log) DO UPDATE SET seq = excluded.seq, segment = excluded.segment, byte = excluded.byte`)
+				return insert(q, `trail_logs (log, seq, segment, byte, head)`, []any{log, b.Through.Seq, b.Through.Segment, b.Through.Offset, b.Head},
+					`ON CONFLICT (log) DO UPDATE SET seq = excluded.seq, segment = excluded.segment, byte = excluded.byte, head = excluded.head`)
 			})
 	})
 }
@@ -192,7 +196,7 @@ func parameters(first, n int) string {
 	return "(" + strings.Join(list, ", ") + ")"
 }
 
-// Forget drops what a log had before a line, once retention has removed that from the log.
+// Forget drops what a log had before a line, once retention has removed that from the log. A shared index has [Trail.Expire] instead.
 func (t *Trail) Forget(ctx context.Context, log string, before uint64) error {
 	for more := true; more; {
 		err := t.store.write(ctx, trailLock, func(q session) error {
@@ -200,13 +204,7 @@ func (t *Trail) Forget(ctx context.Context, log string, before uint64) error {
 			if err != nil {
 				return err
 			}
-			through := before
-			if more = len(old) == forgetBatch; more {
-				through = old[len(old)-1].Decision.Seq
-			}
-			if _, err := q.exec(`DELETE FROM trail_lines WHERE log = $1 AND seq < $2`, log, through); err != nil {
-				return err
-			}
+			more = len(old) == forgetBatch
 			return removeAttempts(q, old)
 		})
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 // A batch is one transaction. A shared database allows it only a few seconds.
 const (
 	batchLines       = 16_384
-	sharedBatchLines = 2048
+	sharedBatchLines = 512
 	batchBytes       = 16 << 20
 )
 
@@ -39,6 +39,9 @@ func (x *Index) Advance(ctx context.Context) (more bool, err error) {
 	_, end, err := audit.Last(x.dir, 0, nil)
 	if err != nil && !isLineError(err) {
 		return false, err
+	}
+	if x.db.Shared && end.Seq < positions[end.Log].Seq {
+		return false, errAhead(end, positions[end.Log])
 	}
 	if end.Seq <= positions[end.Log].Seq {
 		return false, nil
@@ -72,6 +75,11 @@ func (x *Index) Advance(ctx context.Context) (more bool, err error) {
 		return false, nil
 	}
 	b.After = positions[b.Through.Log].Seq
+	if x.db.Shared {
+		if err := x.seal(b); err != nil {
+			return false, err
+		}
+	}
 	if err = x.db.Add(ctx, &b.Batch); errors.Is(err, store.ErrIndexed) {
 		return true, nil
 	}

@@ -2,6 +2,9 @@
 //
 // The log is the record, and the index only says where in it to look. Nothing
 // is indexed until someone asks, so a gateway that nobody watches pays nothing.
+//
+// Replicas share one index in their database. That one is fed all the time,
+// and holds a copy of every line, so that it is also the trail of them all.
 package trail
 
 import (
@@ -27,9 +30,11 @@ const (
 // An Index is the searchable view of one audit directory. It is safe for
 // concurrent use, and any number of processes may feed the same one.
 type Index struct {
-	dir string
-	db  *store.Trail
-	log *slog.Logger
+	dir  string
+	key  []byte
+	keep time.Duration
+	db   *store.Trail
+	log  *slog.Logger
 
 	// wanted is when the last reader came, in Unix nanoseconds.
 	wanted atomic.Int64
@@ -45,17 +50,36 @@ type Index struct {
 	failure error
 }
 
-// Open returns the index of the log in dir, which is kept beside the given state.
-func Open(ctx context.Context, dir, stateDir, databaseURL string, log *slog.Logger) (*Index, error) {
-	db, err := store.OpenTrail(ctx, stateDir, databaseURL)
+// Options say which log is indexed, and where.
+type Options struct {
+	// Dir holds the log. The index is in Database or, without one, in the directory State.
+	Dir, State, Database string
+	// Key is the log's. A shared index needs it to be fed or verified.
+	Key []byte
+	// Ship has a shared index fed in the background, and cleared of what is older than Retain, if that is set.
+	Ship   bool
+	Retain time.Duration
+	Log    *slog.Logger
+}
+
+// Open returns the index of a log.
+func Open(ctx context.Context, o Options) (*Index, error) {
+	db, err := store.OpenTrail(ctx, o.State, o.Database)
 	if err != nil {
 		return nil, err
 	}
-	x := &Index{dir: dir, db: db, log: log, wake: make(chan struct{}, 1), round: make(chan struct{})}
+	x := &Index{dir: o.Dir, key: o.Key, keep: o.Retain, db: db, log: o.Log, wake: make(chan struct{}, 1), round: make(chan struct{})}
 	ctx, x.stop = context.WithCancel(context.WithoutCancel(ctx))
 	x.worker.Go(func() { x.work(ctx) })
+	if db.Shared && o.Ship {
+		x.worker.Go(func() { x.ship(ctx) })
+		x.worker.Go(func() { x.retain(ctx) })
+	}
 	return x, nil
 }
+
+// Shared reports whether the index is in a database that replicas share.
+func (x *Index) Shared() bool { return x.db.Shared }
 
 // Close stops indexing, which the next reader takes up where it stopped.
 func (x *Index) Close() error {
@@ -145,7 +169,11 @@ func (x *Index) note(ctx context.Context, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if err != nil && x.failure == nil && ctx.Err() == nil {
-		x.log.Warn("cannot index the audit log for the console", "error", err)
+		if x.db.Shared {
+			x.log.Warn("cannot copy the audit log to the database, and will keep trying", "error", err)
+		} else {
+			x.log.Warn("cannot index the audit log for the console", "error", err)
+		}
 	}
 	x.failure = err
 }
@@ -173,8 +201,11 @@ func (x *Index) catchUp(ctx context.Context) error {
 	return x.prune(ctx)
 }
 
-// prune drops what is no longer in the log.
+// prune drops what is no longer in the log. A shared index keeps its own copy, until that expires.
 func (x *Index) prune(ctx context.Context) error {
+	if x.db.Shared {
+		return nil
+	}
 	x.pruned = time.Now()
 	positions, err := x.db.Positions(ctx)
 	if err != nil {
@@ -184,8 +215,7 @@ func (x *Index) prune(ctx context.Context) error {
 	for log, last := range positions {
 		before := first.Seq
 		if log != first.Log {
-			// In a shared index it is another replica's, which prunes it.
-			if _, err := audit.LineAt(x.dir, last); x.db.Shared || !errors.Is(err, audit.ErrGone) {
+			if _, err := audit.LineAt(x.dir, last); !errors.Is(err, audit.ErrGone) {
 				continue
 			}
 			before = last.Seq + 1

@@ -3,6 +3,8 @@
 package trail
 
 import (
+	"bytes"
+	"os"
 	"testing"
 	"time"
 
@@ -35,5 +37,45 @@ func TestReplicasReadEachOthersCalls(t *testing.T) {
 		if n := counted(x, Filter{Agent: "b"}, store.LastHour); n != 2 || len(chains) != 1 || chains[0].Tally.Calls() != 2 {
 			t.Errorf("counted %d calls, in the chains %v", n, chains)
 		}
+	}
+}
+
+func TestSharedTrailExpiresAnyReplicasLinesAndStillVerifies(t *testing.T) {
+	url, now := pgtest.URL(t), time.Now()
+	gone, living := newBench(t, url, audit.Options{}), newBench(t, url, audit.Options{})
+	old := audit.Record{Principal: "alice", Decision: audit.Allow, Time: now.Add(-2 * time.Hour)}
+	for range expireRows + 10 {
+		gone.record(old)
+	}
+	living.record(old)
+	kept := living.record(audit.Record{Principal: "alice", Decision: audit.Allow})
+	indexAll(gone.open())
+	x := living.open()
+	indexAll(x)
+	checkpoints := bytes.Fields(must(x.Checkpoint(t.Context())))
+
+	x.keep = time.Hour
+	check(x.expire(t.Context(), now))
+	report := must(x.Verify(t.Context(), checkpoints...))
+	if found := searchAll(x, Filter{}, 5); !report.Intact() || report.Records != 1 || len(found) != 1 || found[0] != kept+" unknown" {
+		t.Errorf("found %v, and verified %+v", found, report)
+	}
+	// A log that had expired whole goes on.
+	gone.flush()
+	indexAll(gone.open())
+	if report := must(x.Verify(t.Context())); !report.Intact() || report.Records != 2 || counted(x, Filter{}, store.LastDay) != 2 {
+		t.Errorf("verified %+v", report)
+	}
+}
+
+func TestACopyOfAReplicasLogIsReported(t *testing.T) {
+	first := newBench(t, pgtest.URL(t), audit.Options{})
+	first.flush()
+	copied := &bench{t: t, state: t.TempDir(), url: first.url}
+	check(os.CopyFS(copied.dir(), os.DirFS(first.dir())))
+	first.flush()
+	indexAll(first.open())
+	if err := copied.open().Flush(t.Context()); err == nil {
+		t.Error("its records would be dropped in silence")
 	}
 }

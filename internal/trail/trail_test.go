@@ -45,7 +45,7 @@ func eachDatabase(t *testing.T, test func(t *testing.T, url string)) {
 func (b *bench) dir() string { return filepath.Join(b.state, "audit") }
 
 func (b *bench) open() *Index {
-	x := must(Open(b.t.Context(), b.dir(), b.state, b.url, slog.Default()))
+	x := must(Open(b.t.Context(), Options{Dir: b.dir(), State: b.state, Database: b.url, Key: make([]byte, 32), Log: slog.Default()}))
 	b.t.Cleanup(func() { _ = x.Close() })
 	return x
 }
@@ -200,30 +200,29 @@ func TestIndexersThatShareAStateCountEachCallOnce(t *testing.T) {
 }
 
 func TestIndexFollowsRetention(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, url string) {
-		b := newBench(t, url, audit.Options{SegmentSize: 4 << 10})
-		first := b.record(audit.Record{Principal: "alice", Decision: audit.Allow, Would: []audit.Would{{Rule: "old"}}})
-		for range 60 {
-			b.record(audit.Record{Principal: "alice", Decision: audit.Allow})
-		}
-		x := b.open()
-		indexAll(x)
-		check(os.Remove(must(filepath.Glob(filepath.Join(b.dir(), "0*.jsonl")))[0]))
-		left := 0
-		for range audit.Entries(b.dir(), audit.Position{}) {
-			left++
-		}
-		check(x.prune(t.Context()))
-		if found, n := len(searchAll(x, Filter{}, 50)), counted(x, Filter{}, store.LastDay); left == 0 || left > 60 || found != left || n != left {
-			t.Errorf("found %d and counted %d, and the log has %d", found, n, left)
-		}
-		if _, err := x.Entry(t.Context(), first); !errors.Is(err, store.ErrNotFound) {
-			t.Errorf("the oldest call is still there: %v", err)
-		}
-		if rules := must(x.Rules(t.Context(), "", store.LastDay, time.Now())); len(rules) != 0 {
-			t.Errorf("its rule is still there: %v", rules)
-		}
-	})
+	t.Parallel()
+	b := newBench(t, "", audit.Options{SegmentSize: 4 << 10})
+	first := b.record(audit.Record{Principal: "alice", Decision: audit.Allow, Would: []audit.Would{{Rule: "old"}}})
+	for range 60 {
+		b.record(audit.Record{Principal: "alice", Decision: audit.Allow})
+	}
+	x := b.open()
+	indexAll(x)
+	check(os.Remove(must(filepath.Glob(filepath.Join(b.dir(), "0*.jsonl")))[0]))
+	left := 0
+	for range audit.Entries(b.dir(), audit.Position{}) {
+		left++
+	}
+	check(x.prune(t.Context()))
+	if found, n := len(searchAll(x, Filter{}, 50)), counted(x, Filter{}, store.LastDay); left == 0 || left > 60 || found != left || n != left {
+		t.Errorf("found %d and counted %d, and the log has %d", found, n, left)
+	}
+	if _, err := x.Entry(t.Context(), first); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("the oldest call is still there: %v", err)
+	}
+	if rules := must(x.Rules(t.Context(), "", store.LastDay, time.Now())); len(rules) != 0 {
+		t.Errorf("its rule is still there: %v", rules)
+	}
 }
 
 func TestNewestComesFromTheLogWhileTheIndexIsBehind(t *testing.T) {

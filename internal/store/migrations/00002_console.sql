@@ -15,7 +15,9 @@ CREATE TABLE trail_logs (
     log     TEXT   NOT NULL PRIMARY KEY,
     seq     BIGINT NOT NULL,
     segment BIGINT NOT NULL,
-    byte    BIGINT NOT NULL
+    byte    BIGINT NOT NULL,
+    head    BYTEA, -- a shared log's signed checkpoint of that line
+    expiry  BYTEA  -- and its signed note of what retention has removed
 );
 
 -- Every signed line as it was written. Only PostgreSQL has them, as a replica cannot read another's disk.

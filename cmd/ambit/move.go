@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/spf13/cobra"
+)
+
+func init() { register(moveCommand) }
+
+func moveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "move",
+		Short: "Move an installation from SQLite to PostgreSQL",
+		Long: `Move copies the state directory's tasks, budgets, facts, approvals, revocations
+and audit log to the config's database, which must be empty, in one transaction.
+
+Stop Ambit, add 'database' to the config, run this, and start Ambit again.`,
+		Args: cobra.NoArgs,
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := loadConfig(cmd)
+		if err != nil {
+			return err
+		}
+		rows, err := app.Move(cmd.Context(), cfg)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(rows)
+		}
+		_, err = fmt.Printf("Moved to PostgreSQL. Tasks: %d, spends: %d, facts: %d, approvals: %d, revocations: %d, audit records: %d.\n"+
+			"Give each further replica the same key file, and an empty state directory of its own.\n",
+			rows["tasks"], rows["spends"], rows["marks"], rows["approvals"], rows["revocations"], rows["trail_lines"])
+		return err
+	}
+	return cmd
+}
