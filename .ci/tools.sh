@@ -8,10 +8,16 @@ install_tools() {
 	local missing=()
 	command -v chromium >/dev/null || missing+=(chromium)
 	command -v shellcheck >/dev/null || missing+=(shellcheck)
+	[ -x /usr/sbin/nginx ] || missing+=(nginx)
 	compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
 	if [ ${#missing[@]} -gt 0 ]; then
 		apt-get update -qq
 		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+		# Debian starts what it installs, and the drills run an nginx of their own.
+		if [[ " ${missing[*]} " == *" nginx "* ]]; then
+			service nginx stop >/dev/null
+			update-rc.d nginx disable
+		fi
 	fi
 	# The conformance suite needs Node 22, which is newer than Debian's.
 	if [ ! -x "$tools/bin/node" ] || [ ! -x "$tools/bin/golangci-lint" ]; then
