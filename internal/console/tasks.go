@@ -7,6 +7,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/internal/taskview"
 	"github.com/ambit-gate/ambit/internal/trail"
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/state"
@@ -169,7 +170,7 @@ func (v *visit) budgets(t store.Task) (budgets []ambit.Budget, narrowed []store.
 	if err != nil {
 		return nil, nil, err
 	}
-	if budgets, err = v.Gate.Budgets(v.ctx, ambit.Caller{}.On(asIssued(t, rules))); err != nil {
+	if budgets, err = v.Gate.Budgets(v.ctx, ambit.Caller{}.On(taskview.AsIssued(t, rules))); err != nil {
 		return nil, nil, err
 	}
 	prefix := "task/" + t.ID + "/"
@@ -180,12 +181,4 @@ func (v *visit) budgets(t store.Task) (budgets []ambit.Budget, narrowed []store.
 		}
 	}
 	return budgets, narrowed, err
-}
-
-// asIssued is a task as its first token had it, for asking the gate about. It has no signature, and can make no call.
-func asIssued(t store.Task, rules *scope.Scope) *task.Task {
-	return &task.Task{
-		ID: t.ID, Principal: t.Principal, Chain: t.Chain, Issued: t.Issued,
-		Blocks: []task.Block{{Key: task.FirstKey(t.ID), Scope: rules, Expires: t.Expires}},
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/internal/taskview"
 	"github.com/ambit-gate/ambit/internal/trail"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -46,7 +47,7 @@ func (v *visit) try(person ambit.Caller) *trial {
 		if err != nil {
 			return &trial{Mistake: err}
 		}
-		caller = caller.On(asIssued(store.Task{ID: audit.NewID(), Principal: person.Principal, Expires: time.Now().Add(time.Minute)}, rules))
+		caller = caller.On(taskview.AsIssued(store.Task{ID: audit.NewID(), Principal: person.Principal, Expires: time.Now().Add(time.Minute)}, rules))
 	}
 	d := v.Gate.Explain(v.ctx, caller, call)
 	record := audit.Record{Decision: audit.Allow, Would: d.Would}

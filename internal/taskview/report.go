@@ -105,12 +105,17 @@ func OfID(ctx context.Context, a *app.App, id string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &task.Task{
-		ID: id, Principal: stored.Principal, Chain: stored.Chain, Issued: stored.Issued,
-		Blocks: []task.Block{{Scope: rules.WithoutTTL(), Expires: stored.Expires, Key: task.FirstKey(id)}},
-	}
+	t := AsIssued(stored, rules.WithoutTTL())
 	r := reportOf(t)
 	return r, r.addState(ctx, a, t)
+}
+
+// AsIssued is a task as its first token had it, for asking the gate about. It has no signature, and can make no call.
+func AsIssued(t store.Task, rules *scope.Scope) *task.Task {
+	return &task.Task{
+		ID: t.ID, Principal: t.Principal, Chain: t.Chain, Issued: t.Issued,
+		Blocks: []task.Block{{Key: task.FirstKey(t.ID), Scope: rules, Expires: t.Expires}},
+	}
 }
 
 func (r *Report) addState(ctx context.Context, a *app.App, t *task.Task) (err error) {
