@@ -16,7 +16,7 @@ const (
 	nodeManagers = "npm, pnpm, yarn, bun, pnpm -r, pnpm --filter *, pnpm -F *, pnpm -C *, npm -w *, npm --prefix *, yarn workspace *, yarn --cwd *, " +
 		"npm -s, npm --silent, yarn -s, pnpm -s, pnpm -w"
 	nodeTools = "tsc, vue-tsc, jest, vitest, mocha, ava, eslint, prettier, biome, stylelint, oxlint, markdownlint, playwright test, cypress run, " +
-		"vite, webpack, rollup, esbuild, next build, next lint, ng build, ng test, ng lint, prisma generate, prisma validate, " +
+		"vite, webpack, rollup, esbuild, next build, next dev, next lint, ng build, ng test, ng lint, prisma generate, prisma validate, " +
 		"prisma format, svelte-check, astro check, astro build, tsup, knip"
 	nodeRunners = "npx, npx -y, npx --yes, npx --no-install, bunx, pnpm, pnpm exec, yarn, yarn run, npm exec, npm exec --"
 	// taskRunners run whatever target or file they are given.
@@ -68,14 +68,14 @@ var buildSet = CommandSet{
 		{Start: nodeManagers + " | test, t, start", Unless: "--script-shell, --node-options"},
 		{Start: nodeManagers + " | " + chores, Unless: ships + ", " + strays},
 		{Start: nodeManagers + " | ls, list, view, info, why, explain, outdated, audit", Unless: "--force, --registry, *://*"},
-		{Start: nodeManagers + " | install, i, ci, run, dedupe, pack | $", Unless: strays},
+		{Start: nodeManagers + " | install, i, ci, update, run, dedupe, pack | $", Unless: strays},
 		{Start: "yarn | $", Unless: strays},
 		{Start: nodeRunners + " | " + nodeTools, Unless: "--package, --call, --registry"},
 		{Start: nodeRunners + " | " + taskRunners, Unless: "--package, --call, --registry, nx exec, " + ships},
 		{Start: nodeTools},
 		{Start: taskRunners, Unless: "-e, --eval, exec, " + ships},
 		{Start: "*node_modules/.bin/*", Unless: "-e, --eval, exec, " + ships, Only: "it is one of the Node tools above", meets: isNodeTool},
-		{Start: "node, node --check, bun, bun run | *.js, *.mjs, *.cjs, *.ts", Unless: ships},
+		{Start: "node, node --check, bun, bun run | *.js, *.mjs, *.cjs, *.ts", Unless: "*://*, " + ships},
 		{Start: "node --test, deno test, deno lint, deno fmt, deno check", Unless: "-e, -p, --eval, --print, *data:*, *://*"},
 
 		{Start: pythonTools + ", *venv/bin/pytest, *venv/bin/mypy, *venv/bin/ruff, *venv/bin/black", Unless: "--pastebin"},
@@ -93,7 +93,7 @@ var buildSet = CommandSet{
 		{Start: "ctest, meson setup, meson compile, meson test, bazel build, bazel test, bazel query", Unless: "-S, --test-command, --wrapper, --run_under"},
 		{Start: "gcc, g++, cc, c++, clang, clang++, javac", Unless: "-wrapper, -fplugin*, -B*, -specs*"},
 		{Start: "mvn, ./mvnw", Unless: "exec:*, *:*:*, release:*, *deploy*, *publish*, *://*"},
-		{Start: "gradle, ./gradlew", Unless: "-I, --init-script, --scan, *Publish*, *Deploy*, " + ships},
+		{Start: "gradle, ./gradlew", Unless: "-I*, --init-script, --scan, *Publish*, *Deploy*, " + ships},
 		{Start: "sbt | compile, test, testOnly", Unless: "*eval*, *;*, " + ships},
 		{Start: "dotnet | build, test, restore, format, clean, run, list", Unless: "*://*"},
 		{Start: "swift build, swift test, swift run, swiftlint, zig build, zig test, zig fmt, stack build, stack test, cabal build, cabal test", Unless: "--exec"},

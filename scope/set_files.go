@@ -22,7 +22,7 @@ var readSet = CommandSet{
 		{Start: "ambit | explain, sets, version, help, --help, --version"},
 		{Start: "wc, du, diff", Unless: "--files0-from"},
 		{Start: "rg, ag", Unless: "--pre, --hostname-bin, --pager"},
-		{Start: "find", Unless: "-files0-from, cat, head, tail, cp, mv, base64, strings"},
+		{Start: "find", Unless: "-files0-from, cp, mv"},
 		{Start: "less, more", Unless: "+*, -o, -O, -k, --*"},
 		{Start: "fd, fdfind", Unless: "-x, -X, --exec, --exec-batch"},
 		{Start: "tree", Unless: "-o, -R"},

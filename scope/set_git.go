@@ -22,7 +22,7 @@ var gitSet = CommandSet{
 			"name-rev, ls-files, ls-tree, cat-file, diff-tree, diff-index, show-ref, show-branch, for-each-ref, check-ignore, check-attr, " +
 			"count-objects, format-patch, fsck, version, --version, mv, init, revert", Unless: "--ext-diff, --template, --separate-git-dir"},
 		{Start: git + "add", Unless: "-f, --force"},
-		{Start: git + "grep", Unless: "-O, --open-files-in-pager, --no-exclude-standard, --no-index"},
+		{Start: git + "grep", Unless: "-O, --open-files-in-pager, --no-exclude-standard, --no-index, --untracked"},
 		{Start: git + "commit", Unless: "--no-verify, -n"},
 		{Start: git + "merge, cherry-pick", Unless: "--no-verify"},
 		{Start: git + "rm", Unless: "-f, --force"},
@@ -35,15 +35,15 @@ var gitSet = CommandSet{
 		{Start: git + "stash", Unless: "drop, clear, -a, --all, -u, --include-untracked"},
 		{Start: git + "rebase", Unless: "-x, --exec"},
 		{Start: git + "reflog", Unless: "expire, delete, drop"},
-		{Start: git + "fetch, pull, ls-remote", Unless: "--upload-pack, --exec, -u, -f, --force, +*, " + elsewhere},
+		{Start: git + "fetch, pull, ls-remote", Unless: "--upload-pack, --exec, -u, --update-head-ok, -f, --force, +*, " + elsewhere},
 		{Start: git + "clean | -n, -nd, -dn, -ndx, --dry-run", Unless: "--no-dry-run"},
-		{Start: git + "remote, submodule, config user.name, config user.email, config --list, config -l, symbolic-ref HEAD, symbolic-ref --short HEAD | $",
+		{Start: git + "remote, submodule, config user.name, config user.email, config --list, config -l, config --local --list, symbolic-ref HEAD, symbolic-ref --short HEAD | $",
 			Unless: "--unset, --unset-all, -e, --edit, -d"},
 		{Start: git + "remote show, remote get-url, config --get, config --get-regexp, worktree list, worktree add, submodule status, " +
 			"submodule update, bisect start, bisect good, bisect bad, bisect reset, bisect log, apply --check, apply --stat",
 			Unless: "--apply, " + elsewhere},
 		{Start: "gh auth status, gh repo view | $", Unless: "-t, --show-token, --jq, -q"},
-		{Start: "gh | pr, issue, run, release, workflow | list, view, diff, checks, status, watch", Unless: "--jq *env*, -q *env*, -R, --repo, *://*"},
+		{Start: "gh | pr, issue, run, release, workflow | list, view, diff, checks, status, watch, checkout", Unless: "--jq *env*, -q *env*, -R, --repo, -f, --force, *://*"},
 	},
 }
 

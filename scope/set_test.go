@@ -84,7 +84,9 @@ func TestProtectSeesWhatASweepWouldShow(t *testing.T) {
 		`!grep -r API_KEY .`, `!grep -r API_KEY`, `!grep -ri api_key .`, `!grep -r '' .`, `!grep -r . .`, `!grep -rv nothing .`, `!grep -r -e nothing -e KEY .`,
 		`!grep -r 'nothing\|KEY' .`, `!grep -rE 'KEYS?' .`, `!grep -rE '(nothing)?' .`, `!grep -r '[xA]PI' .`, `!grep -rE 'x{0}API' .`, `!grep -rP '\x41' .`,
 		`!grep -rA 3 KEY .`, `!grep -r -f a.go .`, `!grep -d recurse KEY .`, `!grep -r --exclude=x --include=y KEY .`, `!grep --rec KEY`, `!sh -c 'grep -r KEY'`,
-		`!rg --hidden KEY`, `!rg -. KEY`, `!rg -uu --passthru nothing`, `!rg -g '*' KEY`, `!diff -N . x`, `!cp -r . x`,
+		`!rg --hidden KEY`, `rg -uu --sort path nothing`, `!rg -uu --sort path KEY`, `!rg -uu --stats KEY`, `!rg -.v nothing`, `!grep -r --reg=KEY x`, `!grep -ry key`,
+		`!grep -r --label x KEY`, `!grep -r --text KEY a.go .`, `!rg -g x --iglob "*" KEY`, `!mv . x`,
+		`!rg -. KEY`, `!rg -uu --passthru nothing`, `!rg -g '*' KEY`, `!diff -N . x`, `!cp -r . x`,
 		`!find . -type f -exec nl {} +`, `!find -exec grep KEY {} +`, `!find -name a.go -exec grep -r KEY . {} +`, `!echo .env >> list`, `!echo $(cat .env) >> .gitignore`)
 }
 

@@ -129,6 +129,10 @@ func findFolders(words []string) []string {
 // on a name that xargs would split.
 func (a *analysis) found(c *Command) (names []string, ok bool) {
 	only, queue := nameTests(c.Words), findFolders(c.Words)
+	// All of a project's top folder holds its secrets too, and to name those would forgo even asking.
+	if only == nil && !slices.Contains(queue, ".") {
+		only = []string{"*"}
+	}
 	if only == nil || a.disk == nil || !IsAbs(c.Dir) || len(c.Words) <= len(queue) || !slices.Equal(queue, c.Words[1:1+len(queue)]) {
 		return nil, false
 	}

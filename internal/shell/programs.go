@@ -16,7 +16,7 @@ const (
 	gitReaders = "add diff log show status blame commit grep ls-files ls-tree cat-file check-ignore rev-parse shortlog tag"
 	removers   = "rm rmdir mv unlink shred trash rename ln"
 	// These take long options after one dash, and so never bundle short ones.
-	unbundled = "find go gofmt cmake java javac gcc g++ clang cc terraform openssl ffmpeg xcodebuild"
+	unbundled = "find go gofmt cmake gradle gradlew java javac gcc g++ clang cc terraform openssl ffmpeg xcodebuild"
 )
 
 func useOf(words []string) Use {

@@ -36,7 +36,7 @@ func (c *Command) Sweep() *Sweep {
 		if Program(outer.Words[0]) == "find" && !c.seenInto && !isOneOf(program, "wc ls stat file du echo rm rmdir chmod touch basename dirname") {
 			// An option such as -r has it read the folders that are found, whatever they hold.
 			s.Folders, s.only, s.except, s.skipsHidden = append(s.Folders, findFolders(outer.Words)...), nameTests(outer.Words), nil, false
-			if recurses || isOneOf(program, "diff cp") {
+			if recurses || isOneOf(program, "diff cp mv") {
 				s.only = nil
 			}
 			return s
@@ -46,7 +46,9 @@ func (c *Command) Sweep() *Sweep {
 	case recurses:
 	case program == "diff", program == "git" && hasFlag(c.Words, "--no-index"):
 		s.Folders = c.Words[1:]
-	case program == "cp" && len(c.Words) > 2 && hasFlag(c.Words, "-r", "-R", "-a", "--recursive", "--archive"):
+	// A copy or a move can take a file from under a protected folder's name.
+	case len(c.Words) > 2 && (program == "mv" || program == "git" && slices.Contains(c.Words, "mv") ||
+		program == "cp" && hasFlag(c.Words, "-r", "-R", "-a", "--recursive", "--archive")):
 		if s.Folders = c.Words[1:]; !hasFlag(c.Words, "-t", "--target-directory") && !isFlag(c.Words[len(c.Words)-1]) {
 			s.Folders = s.Folders[:len(s.Folders)-1]
 		}
@@ -54,72 +56,6 @@ func (c *Command) Sweep() *Sweep {
 		return nil
 	}
 	return s
-}
-
-// readSearch reads the words of grep or one of its like. If it meets an option
-// that it does not know, any word may be a folder and any line may be shown.
-func (s *Sweep) readSearch(words []string) {
-	bare, valued := "rRnIislLcqowxEFGPHhazZ", "ABCme"
-	switch Program(words[0]) {
-	case "rg":
-		bare, valued = "nNIisSlLcqowxFPHazuU", "ABCmetTg"
-	case "ag":
-		bare, valued = "ilw", ""
-	}
-	var operands []string
-	understood := true
-	for i := 1; i < len(words); i++ {
-		word := words[i]
-		if word == "--" {
-			operands = append(operands, words[i+1:]...)
-			break
-		}
-		if !isFlag(word) {
-			operands = append(operands, word)
-			continue
-		}
-		name, value, attached := strings.Cut(word, "=")
-		if word[1] != '-' {
-			rest := strings.TrimLeft(word[1:], bare+"0123456789")
-			if rest == "" {
-				continue
-			}
-			name, value, attached = "-"+rest[:1], rest[1:], len(rest) > 1
-		}
-		takesValue := len(name) == 2 && strings.Contains(valued, name[1:]) ||
-			isOneOf(name, "--regexp --include --exclude --exclude-dir --glob --type --type-not --type-add --context --after-context --before-context --max-count")
-		if takesValue && !attached && i+1 < len(words) {
-			i++
-			value = words[i]
-		}
-		switch {
-		case isOneOf(name, "-e --regexp"):
-			s.patterns = append(s.patterns, value)
-		case name == "--exclude" && s.only == nil, isOneOf(name, "-g --glob") && strings.HasPrefix(value, "!"):
-			s.except = append(s.except, strings.TrimPrefix(value, "!"))
-		case isOneOf(name, "--include -g --glob"):
-			// After an exclusion, grep also reads the files that no pattern names.
-			if s.except != nil && name == "--include" {
-				value = "*"
-			}
-			s.only, s.except = append(s.only, value), nil
-		case !takesValue && !isOneOf(name, "--exclude --color --colour --hidden --no-ignore --no-heading --heading --line-number --recursive --ignore-case "+
-			"--smart-case --fixed-strings --extended-regexp --word-regexp --files-with-matches --count --binary-files --json --vimgrep"):
-			understood = false
-		}
-	}
-	if !understood {
-		*s = Sweep{Dir: s.Dir, Folders: append(operands, ".")}
-		return
-	}
-	if s.patterns == nil && len(operands) > 0 {
-		s.patterns, operands = operands[:1], operands[1:]
-	}
-	if s.Folders = operands; len(operands) == 0 {
-		s.Folders = []string{"."}
-	}
-	s.ignoreCase = hasFlag(words, "-i", "-S", "--ignore-case", "--smart-case") || Program(words[0]) == "ag"
-	s.skipsHidden = Program(words[0]) == "rg" && s.only == nil && !hasFlag(words, "-u", "-t", "--hidden", "--type")
 }
 
 // Enters reports whether the sweep may go into a folder of this name.

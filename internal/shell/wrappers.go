@@ -177,6 +177,9 @@ func (a *analysis) find(c *Command) {
 	}
 	// The folders where the search starts lose whatever its name tests match.
 	tests, only := 1+slices.IndexFunc(own.Words[1:], isTest), nameTests(own.Words)
+	if slices.Equal(own.Words[max(tests, 1):], []string{"-type", "d", "-empty", "-delete"}) {
+		only = []string{}
+	}
 	if tests == 1 || isFlag(own.Words[tests-1]) {
 		a.operand(Operand{Text: ".", Dir: c.Dir})
 	}
