@@ -11,6 +11,7 @@ import (
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/internal/tally"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -22,8 +23,9 @@ const door = "api"
 var description []byte
 
 type api struct {
-	app    *app.App
-	tokens *limiter
+	app      *app.App
+	tokens   *limiter
+	inFlight tally.Tally
 }
 
 // Mount adds the API's routes to mux.
@@ -46,7 +48,9 @@ func (a *api) endpoint(method string, answer func(*request) (any, error)) http.H
 		var reply any
 		var err error
 		if r.Method == method {
-			reply, err = answer(&request{Snapshot: a.app.Current(), http: r, reply: w.Header()})
+			asked := a.newRequest(w, r)
+			defer asked.leave()
+			reply, err = answer(asked)
 		} else {
 			w.Header().Set("Allow", method)
 			err = fail(http.StatusMethodNotAllowed, "use %s", method)
@@ -58,6 +62,10 @@ func (a *api) endpoint(method string, answer func(*request) (any, error)) http.H
 		f := a.failureOf(err)
 		writeJSON(w, f.Status, map[string]*failure{"error": f})
 	}
+}
+
+func (a *api) newRequest(w http.ResponseWriter, r *http.Request) *request {
+	return &request{Snapshot: a.app.Current(), http: r, reply: w.Header(), inFlight: &a.inFlight}
 }
 
 func writeJSON(w http.ResponseWriter, status int, v any) {

@@ -29,6 +29,9 @@ func askerOf(r *request) (_ *asker, err error) {
 	a := &asker{request: r, point: enforcementPoint(r.Config, r.http.Header)}
 	if a.point == "" {
 		a.self, err = r.authenticate()
+	} else {
+		// An enforcement point asks for everyone, so only the whole limit holds it.
+		err = r.enter("", r.Config.Limits.Requests)
 	}
 	return a, err
 }

@@ -38,7 +38,9 @@ type attempt struct {
 // forward answers by Envoy's ext_authz contract: 200 lets the request through,
 // and any other answer goes to the client in its place.
 func (a *api) forward(w http.ResponseWriter, r *http.Request) {
-	c := &check{Snapshot: a.app.Current()}
+	asked := a.newRequest(w, r)
+	defer asked.leave()
+	c := &check{Snapshot: asked.Snapshot}
 	c.Body = wire.Body{Request: r, Limit: int64(c.Config.Limits.MessageSize)}
 	var err error
 	if c.credential, err = c.Authenticate(r.Context(), r.Header, c.Covered); err != nil {
@@ -48,6 +50,10 @@ func (a *api) forward(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	wire.Attribute(r, c.credential.Caller.Principal)
+	if err := asked.enter(c.credential.Caller.Principal, c.Config.Limits.RequestsPerPrincipal); err != nil {
+		c.refuse(w, http.StatusTooManyRequests, wire.CodeDenied, err.Error(), nil)
+		return
+	}
 	attempts, err := c.attempts()
 	if err == nil {
 		err = c.authorize(attempts)
@@ -58,8 +64,8 @@ func (a *api) forward(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err != nil {
-		asked := c.Covered()
-		c.Gate.Refuse(c.credential.Caller, ambit.Call{Door: door, Method: asked.Method, Name: asked.Name}, err)
+		covered := c.Covered()
+		c.Gate.Refuse(c.credential.Caller, ambit.Call{Door: door, Method: covered.Method, Name: covered.Name}, err)
 		status, code := statusOf(err)
 		c.refuse(w, status, code, err.Error(), nil)
 		return

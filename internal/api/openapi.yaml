@@ -81,6 +81,7 @@ paths:
         "401": {$ref: "#/components/responses/Error"}
         "403": {$ref: "#/components/responses/Error", description: "The subject is someone else, and the caller is no enforcement point."}
         "413": {$ref: "#/components/responses/Error"}
+        "429": {$ref: "#/components/responses/Error"}
         "503": {$ref: "#/components/responses/Error"}
   /access/v1/evaluations:
     post:
@@ -117,6 +118,7 @@ paths:
         "401": {$ref: "#/components/responses/Error"}
         "403": {$ref: "#/components/responses/Error"}
         "413": {$ref: "#/components/responses/Error"}
+        "429": {$ref: "#/components/responses/Error"}
         "503": {$ref: "#/components/responses/Error"}
   /.well-known/authzen-configuration:
     get:
@@ -159,6 +161,7 @@ paths:
         "401": {$ref: "#/components/responses/RPCError"}
         "403": {$ref: "#/components/responses/RPCError"}
         "413": {$ref: "#/components/responses/RPCError"}
+        "429": {$ref: "#/components/responses/RPCError"}
         "503": {$ref: "#/components/responses/RPCError"}
 components:
   securitySchemes:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/tally"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/task"
@@ -24,6 +25,10 @@ type request struct {
 	http  *http.Request
 	reply http.Header
 
+	// inFlight counts the request under holder, once its sender is known.
+	inFlight *tally.Tally
+	holder   *string
+
 	// limit bounds the body, which is read once.
 	limit int64
 	body  rawjson.Object
@@ -31,6 +36,22 @@ type request struct {
 }
 
 func (r *request) context() context.Context { return r.http.Context() }
+
+// enter counts the request as in flight, before its body is read. mostEach is its sender's share.
+func (r *request) enter(holder string, mostEach int) error {
+	if !r.inFlight.Take(holder, r.Config.Limits.Requests, mostEach) {
+		r.reply.Set("Retry-After", "1")
+		return fail(http.StatusTooManyRequests, "too many requests in flight (limits.requests, limits.requests_per_principal): try again shortly")
+	}
+	r.holder = &holder
+	return nil
+}
+
+func (r *request) leave() {
+	if r.holder != nil {
+		r.inFlight.Release(*r.holder)
+	}
+}
 
 // object returns the body, which must be one JSON object.
 func (r *request) object() (rawjson.Object, error) {
@@ -88,6 +109,9 @@ func (r *request) authenticate() (*app.Credential, error) {
 		return nil, fail(status, "%s", message)
 	}
 	wire.Attribute(r.http, credential.Caller.Principal)
+	if err := r.enter(credential.Caller.Principal, r.Config.Limits.RequestsPerPrincipal); err != nil {
+		return nil, err
+	}
 	return withCaller(credential, r.Narrow(r.context(), credential, r.http.Header, nil, r.covered)), nil
 }
 

@@ -93,7 +93,7 @@ func (x *exchange) serve(ctx context.Context) *wire.Message {
 		if !x.g.load.startRequest(x.caller.Principal, &x.Config.Limits) {
 			return x.recorded(x.busy("requests in flight (limits.requests, limits.requests_per_principal)"))
 		}
-		defer x.g.load.requests.release(x.caller.Principal)
+		defer x.g.load.requests.Release(x.caller.Principal)
 	}
 	reply := h.serve(x, ctx)
 	if errors.Is(context.Cause(ctx), errCancelled) {

@@ -55,7 +55,7 @@ func (x *exchange) listen(ctx context.Context) *wire.Message {
 	if !x.g.load.startSession(x.caller.Principal, &x.Config.Limits) {
 		return x.busy("subscriptions (limits.sessions, limits.sessions_per_principal)")
 	}
-	defer x.g.load.sessions.release(x.caller.Principal)
+	defer x.g.load.sessions.Release(x.caller.Principal)
 	parts, denial := x.divide(ctx, wanted)
 	if denial != nil {
 		return x.denied(denial, nil)

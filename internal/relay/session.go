@@ -64,7 +64,7 @@ func (g *Gateway) endSession(s *session) {
 	}
 	s.end()
 	g.listeners.remove(s.listener)
-	g.load.sessions.release(s.principal)
+	g.load.sessions.Release(s.principal)
 	for _, t := range g.current.Load().targets {
 		t.pool.Release(s.client.Key)
 	}

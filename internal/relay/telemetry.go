@@ -10,13 +10,7 @@ import (
 
 // Load counts the requests in flight, and the open sessions and subscriptions.
 func (g *Gateway) Load() (requests, sessions int) {
-	return g.load.requests.count(), g.load.sessions.count()
-}
-
-func (t *tally) count() int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.total
+	return g.load.requests.Count(), g.load.sessions.Count()
 }
 
 // startSpan is for a gateway that has a tracer. The span is named only after a
