@@ -23,7 +23,7 @@ type answer struct {
 }
 
 func failure(err error) answer {
-	cause := strings.Join(strings.Fields(err.Error()), " ")
+	cause := strings.Join(strings.Fields(strings.NewReplacer(":\n", ": ", "\n", "; ").Replace(strings.TrimSpace(err.Error()))), " ")
 	return answer{decision: "deny", failed: true, reason: "Denied by Ambit, which could not judge this call: " + cause + ". Tell the user."}
 }
 
