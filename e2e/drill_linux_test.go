@@ -74,17 +74,11 @@ func (r *rig) killReplicas(t *testing.T) {
 	}
 }
 
-// restartReplicas also has one legacy session outlive every process that it began on.
 func (r *rig) restartReplicas(t *testing.T) {
-	session := r.front.connect(clientOptions{bearer: r.agent})
 	for i := range r.replicas {
 		r.replicas[i].stop()
 		r.await(t, r.front, r.agent, "ok")
 		r.start(i)
-	}
-	for _, replica := range r.replicas {
-		c := session.sentTo(replica)
-		eventually(t, "the session goes on", func() bool { return drillPost(c, r.numbered(c, "echo", "", false)).verdict() == "ok" })
 	}
 }
 

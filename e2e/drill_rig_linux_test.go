@@ -56,9 +56,11 @@ type rig struct {
 
 	// The bearers of the load: a person, their agent, a revoked person's agent, and the task of the moment.
 	person, agent, revoked string
-	task                   atomic.Pointer[jsonText]
-	drill                  atomic.Pointer[string]
-	calls                  atomic.Int64
+	// session is one legacy session, which must outlive every drill.
+	session *client
+	task    atomic.Pointer[jsonText]
+	drill   atomic.Pointer[string]
+	calls   atomic.Int64
 }
 
 func newRig(t *testing.T) *rig {
@@ -85,6 +87,7 @@ func newRig(t *testing.T) *rig {
 	base := "http://" + startNginx(t, r.addresses)
 	r.front = &served{project: r.project, base: base, url: base + "/mcp"}
 	r.person, r.agent, r.revoked = r.bearer("alice", "app"), r.bearer("alice", "bot"), r.bearer("mallory", "bot")
+	r.session = r.front.connect(clientOptions{bearer: r.agent})
 	r.drill.Store(new("start"))
 	eventually(t, "a task starts", r.newTask)
 	return r
@@ -137,13 +140,12 @@ func (r *rig) load() (stop func()) {
 	ctx, cancel := context.WithTimeout(r.t.Context(), 10*time.Minute)
 	var workers sync.WaitGroup
 	for range 3 {
-		session := r.front.connect(clientOptions{bearer: r.agent})
 		workers.Go(func() {
 			for i := 0; ctx.Err() == nil; i++ {
 				task := r.task.Load()
 				switch c := r.front.client(clientOptions{modern: true, bearer: task.str("token")}); i % 6 {
 				case 0:
-					drillPost(session, r.numbered(session, "echo", "", false))
+					drillPost(r.session, r.numbered(r.session, "echo", "", false))
 				case 1:
 					r.call(r.front, r.agent, "wipe", true)
 				case 2:
@@ -178,11 +180,13 @@ func (r *rig) allDeny(t *testing.T, verdict string) {
 	}
 }
 
-// recovered waits until every replica serves again, and can spend.
+// recovered waits until every replica serves again, knows the session, and can spend.
 func (r *rig) recovered(t *testing.T) {
 	t.Helper()
 	for _, replica := range r.replicas {
 		r.await(t, replica, r.agent, "ok")
+		session := r.session.sentTo(replica)
+		eventually(t, replica.base+" has the session", func() bool { return drillPost(session, r.numbered(session, "echo", "", false)).verdict() == "ok" })
 		eventually(t, replica.base+" spends again", func() bool {
 			task := r.task.Load()
 			c := replica.client(clientOptions{modern: true, bearer: task.str("token")})
