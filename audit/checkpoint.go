@@ -33,15 +33,7 @@ type checkpoint struct {
 // cut back or replaced, head and all.
 func Checkpoint(dir string, key []byte) ([]byte, error) {
 	s := newSigner(key)
-	head, err := readHead(dir, s)
-	if err != nil {
-		return nil, err
-	}
-	numbers, err := listSegments(dir)
-	if err != nil {
-		return nil, err
-	}
-	end, err := chainEnd(dir, numbers, head, s)
+	end, err := endOf(dir, s)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +41,24 @@ func Checkpoint(dir string, key []byte) ([]byte, error) {
 		return nil, fmt.Errorf("%s holds no audit log written under this key", dir)
 	}
 	return s.signCheckpoint(end), nil
+}
+
+// End returns the log and the number that the next record will follow.
+func End(dir string, key []byte) (Position, error) {
+	end, err := endOf(dir, newSigner(key))
+	return Position{Log: end.log, Seq: end.seq}, err
+}
+
+func endOf(dir string, s *signer) (checkpoint, error) {
+	head, err := readHead(dir, s)
+	if err != nil {
+		return head, err
+	}
+	numbers, err := listSegments(dir)
+	if err != nil {
+		return head, err
+	}
+	return chainEnd(dir, numbers, head, s)
 }
 
 // chainEnd returns the later of the head and the newest line. Where lines have

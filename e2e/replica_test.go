@@ -177,6 +177,41 @@ func TestReplicaWithOtherKeysIsRefused(t *testing.T) {
 	}
 }
 
+func TestReplicaWithAnOldCopyOfALogIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newReplicaSet(t, mockScript{}, "")
+	s.token("alice", "any.yaml")
+	if err := os.CopyFS(s.path("copy"), os.DirFS(s.path("operator"))); err != nil {
+		t.Fatal(err)
+	}
+	s.token("alice", "any.yaml")
+	if out := s.withState("copy").run("", "serve", "--listen", "127.0.0.1:0"); out.status != 2 || !strings.Contains(out.stderr, "Move it aside") {
+		t.Errorf("%+v", out)
+	}
+}
+
+func TestReplicasSeeAHooksRecordEvenFromAnOutage(t *testing.T) {
+	t.Parallel()
+	s := newReplicaSet(t, mockScript{}, "")
+	hook := func(database, file string) string {
+		event := jsonf(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,"tool_name":"Read","tool_input":{"file_path":%q}}`, s.dir, s.path(file))
+		laptop := s.withState("laptop")
+		laptop.env = append(laptop.env, "DATABASE="+database)
+		out := laptop.run(string(event), "hook", "claude", "--agent", "helper")
+		return out.stdout + out.stderr
+	}
+	// Its socket would be in this empty folder.
+	if answer := hook("postgres:///ambit?host="+t.TempDir(), "first.txt"); !strings.Contains(answer, "deny") {
+		t.Errorf("with no database, the hook answered %q", answer)
+	}
+	// A hook gives the copy only a second, which may be too little on a loaded machine.
+	eventually(t, "the trail has both calls", func() bool {
+		hook(s.database, "second.txt")
+		exported := s.ambit("audit", "export")
+		return strings.Contains(exported, "first.txt") && strings.Contains(exported, "second.txt")
+	})
+}
+
 func TestReplicasHaveOneTrail(t *testing.T) {
 	t.Parallel()
 	s := newReplicaSet(t, mockScript{}, "")

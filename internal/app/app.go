@@ -82,18 +82,11 @@ func OpenWith(ctx context.Context, cfg *config.Config, log *slog.Logger, options
 	if a.Store, err = store.Open(ctx, cfg.State, cfg.Database); err != nil {
 		return nil, err
 	}
-	if cfg.Database != "" {
-		if err := a.join(ctx, cfg); err != nil {
-			return nil, errors.Join(err, a.Store.Close())
-		}
-	}
-	if a.Audit, err = audit.Open(AuditDir(cfg), a.Keys.Audit(), audit.Options{Retain: cfg.Audit.Retain}); err != nil {
+	if err := a.openTrail(ctx, cfg); err != nil {
 		return nil, errors.Join(err, a.Store.Close())
 	}
-	index := trailOptions(cfg, a.Keys.Audit(), log)
-	index.Ship, index.Retain = true, cfg.Audit.Retain
-	if a.Trail, err = trail.Open(ctx, index); err != nil {
-		return nil, errors.Join(err, a.Audit.Close(), a.Store.Close())
+	if a.Audit, err = audit.Open(AuditDir(cfg), a.Keys.Audit(), audit.Options{Retain: cfg.Audit.Retain}); err != nil {
+		return nil, errors.Join(err, a.Trail.Close(), a.Store.Close())
 	}
 	snapshot, err := a.build(cfg, nil)
 	if err != nil {

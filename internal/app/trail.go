@@ -27,11 +27,26 @@ func trailOptions(cfg *config.Config, key []byte, log *slog.Logger) trail.Option
 	return trail.Options{Dir: AuditDir(cfg), State: cfg.State, Database: cfg.Database, Key: key, Log: log}
 }
 
+func (a *App) openTrail(ctx context.Context, cfg *config.Config) (err error) {
+	o := trailOptions(cfg, a.Keys.Audit(), a.Log)
+	o.Ship, o.Retain = !a.options.OneCall, cfg.Audit.Retain
+	if a.Trail, err = trail.Open(ctx, o); err != nil || !a.Trail.Shared() {
+		return err
+	}
+	if err := a.join(ctx, cfg); err != nil {
+		return errors.Join(err, a.Trail.Close())
+	}
+	return nil
+}
+
 // join makes sure that this process belongs with the database's other users.
 func (a *App) join(ctx context.Context, cfg *config.Config) error {
 	err := a.Store.ClaimKeys(ctx, a.Keys.Audit())
+	if err == nil {
+		err = a.Trail.CheckInStep(ctx)
+	}
 	switch {
-	case errors.Is(err, store.ErrOtherKeys):
+	case errors.Is(err, store.ErrOtherKeys) || errors.Is(err, trail.ErrBehind):
 		return ConfigError(err)
 	case err != nil && !a.options.OneCall: // a hook goes on, to record its denial
 		return fmt.Errorf("the state cannot be used: %w", err)

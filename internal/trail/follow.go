@@ -41,7 +41,7 @@ func (x *Index) Advance(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	if x.db.Shared && end.Seq < positions[end.Log].Seq {
-		return false, errAhead(end, positions[end.Log])
+		return false, x.CheckInStep(ctx)
 	}
 	if end.Seq <= positions[end.Log].Seq {
 		return false, nil

@@ -4,6 +4,7 @@ package trail
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"testing"
 	"time"
@@ -75,7 +76,7 @@ func TestACopyOfAReplicasLogIsReported(t *testing.T) {
 	check(os.CopyFS(copied.dir(), os.DirFS(first.dir())))
 	first.flush()
 	indexAll(first.open())
-	if err := copied.open().Flush(t.Context()); err == nil {
+	if err := copied.open().Flush(t.Context()); !errors.Is(err, ErrBehind) {
 		t.Error("its records would be dropped in silence")
 	}
 }

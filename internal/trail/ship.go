@@ -2,6 +2,7 @@ package trail
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -52,9 +53,20 @@ func (x *Index) seal(b *batch) error {
 	return audit.Sync(x.dir, b.Through)
 }
 
-func errAhead(end, shared audit.Position) error {
-	return fmt.Errorf("the shared trail has %d records of log %s, and this replica only %d: its log was cut back, or is a copy of another replica's. "+
-		"Stop it, and move its audit directory aside", shared.Seq, end.Log, end.Seq)
+// ErrBehind reports a log whose next records would take numbers that the shared trail has given to others, and so never reach it.
+var ErrBehind = errors.New("it was restored from a backup, or is a copy of another replica's. Move it aside: the database keeps its records")
+
+// CheckInStep returns [ErrBehind] if the shared trail has more of the log than the log itself.
+func (x *Index) CheckInStep(ctx context.Context) error {
+	positions, err := x.db.Positions(ctx)
+	if err != nil {
+		return err
+	}
+	end, err := audit.End(x.dir, x.key)
+	if shared := positions[end.Log].Seq; err == nil && shared > end.Seq {
+		err = fmt.Errorf("%s has %d records, and the database has %d of the same log: %w", x.dir, end.Seq, shared, ErrBehind)
+	}
+	return err
 }
 
 // retain applies retention to the shared trail, soon and then hourly, until ctx ends.
