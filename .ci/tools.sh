@@ -20,8 +20,8 @@ install_tools() {
 		fi
 	fi
 	# The conformance suite needs Node 22, which is newer than Debian's.
-	if [ ! -x "$tools/bin/node" ] || [ ! -x "$tools/bin/golangci-lint" ]; then
-		micromamba create --quiet --yes --prefix "$tools" --channel conda-forge nodejs=22 'golangci-lint>=2.12,<3'
+	if [ ! -x "$tools/bin/node" ] || [ ! -x "$tools/bin/golangci-lint" ] || [ ! -x "$tools/bin/goreleaser" ]; then
+		micromamba create --quiet --yes --prefix "$tools" --channel conda-forge nodejs=22 'golangci-lint>=2.12,<3' 'goreleaser>=2.11,<3'
 	fi
 }
 
