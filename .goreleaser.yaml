@@ -14,13 +14,13 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
     ldflags:
       - -s -w -X github.com/ambit-gate/ambit/internal/buildinfo.version={{ .Version }}
-    # CI sets AMBIT_QUICK_BUILD. Its own platform then reuses what the tests compiled,
-    # and the other five are compiled and linked without optimization.
+    # CI sets AMBIT_CROSS_GCFLAGS, to compile the five other targets without
+    # optimization. Its own platform then reuses what the tests compiled.
     flags:
       - >-
-        {{ if not (isEnvSet "AMBIT_QUICK_BUILD") }}-trimpath
+        {{ if not (isEnvSet "AMBIT_CROSS_GCFLAGS") }}-trimpath
         {{- else if and (eq .Os .Runtime.Goos) (eq .Arch .Runtime.Goarch) }}-trimpath=false
-        {{- else }}-gcflags=all=-N -l -dwarf=false{{ end }}
+        {{- else }}-gcflags={{ .Env.AMBIT_CROSS_GCFLAGS }}{{ end }}
 
 archives:
   - format_overrides:

@@ -32,7 +32,7 @@ main_job() (
 )
 
 echo "-- six targets, their archives and the .deb"
-AMBIT_QUICK_BUILD=1 goreleaser release --snapshot --clean --parallelism 2 --timeout 20m
+goreleaser release --snapshot --clean --parallelism 2 --timeout 20m
 for archive in {linux,darwin}_{amd64,arm64}.tar.gz windows_{amd64,arm64}.zip; do
 	compgen -G "dist/ambit_*_$archive" >/dev/null || fail "there is no archive for $archive"
 done

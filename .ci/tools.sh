@@ -34,7 +34,6 @@ start_postgres() {
 	postgres_bin=$(dirname "$(compgen -G '/usr/lib/postgresql/*/bin/initdb' | sort -V | tail -n 1)")
 	postgres_dir=$(as_postgres mktemp -d /tmp/ambit-postgres.XXXXXX)
 	local port=${AMBIT_CI_POSTGRES_PORT:-25432}
-	trap stop_postgres EXIT
 	(
 		cd "$postgres_dir" || exit
 		as_postgres "$postgres_bin/initdb" --no-sync --auth trust --username postgres --pgdata data >/dev/null
@@ -45,6 +44,7 @@ start_postgres() {
 }
 
 stop_postgres() {
+	[ -n "${postgres_dir:-}" ] || return 0
 	(cd "$postgres_dir" && as_postgres "$postgres_bin/pg_ctl" stop --silent --pgdata data --mode immediate) || true
 	rm -rf "$postgres_dir"
 }
@@ -60,4 +60,23 @@ run_outside_suites() {
 	go test -tags outside -count=1 -v "${packages[@]}" | grep -v '^=== ' | tee "$log"
 	go test -tags outside -count=1 -v -run "^($names)\$" ./e2e | grep -v '^=== ' | tee -a "$log"
 	! grep -- '--- SKIP' "$log"
+}
+
+# Fills the build cache for the release's other targets, on CPU time that downloads
+# and waiting tests leave idle. The packages step does the rest, and reports any error.
+start_cross_compiling() {
+	export AMBIT_CROSS_GCFLAGS='all=-N -l -dwarf=false'
+	local target
+	set -m # a process group of its own
+	for target in {linux,darwin,windows}/{amd64,arm64}; do
+		[ "$target" = "$(go env GOOS)/$(go env GOARCH)" ] ||
+			GOOS=${target%/*} GOARCH=${target#*/} nice -n 19 go list -export -gcflags="$AMBIT_CROSS_GCFLAGS" ./cmd/ambit
+	done </dev/null >/dev/null 2>&1 &
+	cross_compiling=$!
+	set +m
+}
+
+stop_cross_compiling() {
+	[ -z "${cross_compiling:-}" ] || kill -- "-$cross_compiling" 2>/dev/null || true
+	cross_compiling=
 }
