@@ -34,7 +34,7 @@ func (g *Gate) Admit(ctx context.Context, caller Caller) *Denial {
 // AdmitRequest is [Gate.Admit], and records a denial as one of the request.
 func (g *Gate) AdmitRequest(ctx context.Context, caller Caller, request Call) *Denial {
 	if f := cmp.Or(g.admit(ctx, &caller), expired(caller.Task, g.cfg.Now())); f != nil {
-		return g.recordDenial(caller, request, f)
+		return g.recordDenial(caller, request, f).Denial
 	}
 	return nil
 }

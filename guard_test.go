@@ -206,7 +206,11 @@ func TestAYesLastsTenMinutesFromWhenItIsGiven(t *testing.T) {
 	for _, row := range []struct {
 		answered, used time.Duration
 		want           ambit.Code
-	}{{9, 9, allowed}, {9, 10, ambit.CodeApprovalRequired}, {10, 0, ambit.CodeApprovalRequired}} {
+	}{
+		{9 * time.Minute, 9 * time.Minute, allowed},
+		{9 * time.Minute, 10 * time.Minute, ambit.CodeApprovalRequired},
+		{10 * time.Minute, 0, ambit.CodeApprovalRequired},
+	} {
 		now := time.Now()
 		f := newFixture(t, func(c *ambit.Config) { c.Now = func() time.Time { return now } })
 		task := f.scoped(ambit.WithCaller(ctx, alice), "tools: {send_money: {always_ask: true}}")
@@ -214,11 +218,11 @@ func TestAYesLastsTenMinutesFromWhenItIsGiven(t *testing.T) {
 		if f.Approve(ctx, alice.Through("billing"), pending, true) == nil || f.last().Decision != audit.Deny {
 			t.Error("an agent's answer was taken, or not recorded")
 		}
-		now = now.Add(row.answered * time.Minute)
-		if err := f.Approve(ctx, alice, pending, true); errors.Is(err, state.ErrNotPending) != (row.answered == 10) {
+		now = now.Add(row.answered)
+		if err := f.Approve(ctx, alice, pending, true); errors.Is(err, state.ErrNotPending) != (row.answered == 10*time.Minute) {
 			t.Errorf("%+v: %v", row, err)
 		}
-		if now = now.Add(row.used * time.Minute); f.try(task, "send_money", nil) != row.want {
+		if now = now.Add(row.used); f.try(task, "send_money", nil) != row.want {
 			t.Errorf("%+v: got %s", row, f.last().Code)
 		}
 	}

@@ -146,12 +146,12 @@ func (g *Gate) RecordChange(caller Caller, call Call) {
 	}
 }
 
-func (g *Gate) recordDenial(caller Caller, call Call, f *finding) *Denial {
+func (g *Gate) recordDenial(caller Caller, call Call, f *finding) *Decision {
 	d := &Decision{ID: audit.NewID(), gate: g, caller: caller, call: call, started: g.cfg.Now()}
 	d.refuse("request", f)
 	// It is denied whether or not this is recorded.
 	_ = g.record(d)
-	return d.Denial
+	return d
 }
 
 // RecordAction records an administrative act, such as a revocation, before it

@@ -42,7 +42,7 @@ func (g *Gate) StartTask(ctx context.Context, caller Caller, r TaskRequest) (tok
 	}
 	holder := caller.Through(r.Agents...)
 	if f := cmp.Or(g.admit(ctx, &holder), g.mayStartTasks(&caller)); f != nil {
-		return "", nil, g.recordDenial(holder, Call{Door: adminDoor, Method: "task/new"}, f)
+		return "", nil, g.recordDenial(holder, Call{Door: adminDoor, Method: "task/new"}, f).Denial
 	}
 
 	if r.Issued.IsZero() {

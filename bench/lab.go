@@ -115,7 +115,9 @@ func (l *lab) startAmbit(ctx context.Context) (err error) {
 		if err := l.write(name+".yaml", fmt.Sprintf(ambitConfig, name+"-state", l.issuer.URL, l.upstreamURL())+extra); err != nil {
 			return nil, err
 		}
-		return l.start(ctx, name, func(address string) []string { return []string{binary, "serve", "-c", name + ".yaml", "--listen", address} })
+		return l.start(ctx, name, func(address string) []string {
+			return []string{binary, "serve", "-c", name + ".yaml", "--listen", address}
+		})
 	}
 	if l.ambit, err = serve("ambit", ""); err != nil {
 		return err

@@ -30,7 +30,7 @@ func (r *Route) Call() ambit.Call {
 // Declared returns the route to what an upstream offers under its own name, if that is declared.
 func (s *Snapshot) Declared(u *config.Upstream, k policy.Kind, ownName string) (Route, bool) {
 	r := Route{Upstream: u, Kind: k, Name: ownName, OwnName: ownName, local: s.locals[u.Name]}
-	ok := false
+	var ok bool
 	if k == policy.Resource {
 		r.Declared, ok = u.Table(k).LookupURI(ownName)
 	} else if r.Declared, ok = u.Table(k).Lookup(ownName); ok {

@@ -43,10 +43,10 @@ func (r *response) keepOpen() {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.silence = time.AfterFunc(keepAlive, func() { r.comment() })
+	r.silence = time.AfterFunc(keepAlive, r.comment)
 }
 
-func (r *response) comment() bool { return r.event([]byte(": open\n\n")) }
+func (r *response) comment() { r.event([]byte(": open\n\n")) }
 
 func (r *response) send(m *wire.Message) bool {
 	return r.canStream && r.event(wire.AppendEvent(make([]byte, 0, m.Size()), m))
