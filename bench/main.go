@@ -52,7 +52,7 @@ func run(ctx context.Context) error {
 	defer lab.close()
 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "CPU µs per request\tAmbit\tbare proxy\tToolHive\tAmbit ÷ bare\tAmbit ÷ ToolHive")
+	fmt.Fprintln(table, "CPU µs per request\tAmbit\tbare proxy\tToolHive\tAmbit ÷ bare\tAmbit ÷ ToolHive\tAmbit's peak resident MB so far")
 	for _, w := range workloads(lab) {
 		if selected.MatchString(w.name) {
 			log.Print(w.name)
@@ -61,6 +61,11 @@ func run(ctx context.Context) error {
 				return fmt.Errorf("%s: %w", w.name, err)
 			}
 			printRow(table, w.name, costs)
+			resident, err := w.contenders[0].peakResident()
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(table, "\t%.0f\n", float64(resident)/1e6)
 		}
 	}
 	if selected.MatchString("p99") {
@@ -69,13 +74,9 @@ func run(ctx context.Context) error {
 			return err
 		}
 		printRow(table, "added p99 on one connection, µs", added)
+		fmt.Fprintln(table, "\t")
 	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	resident, err := lab.ambit.peakResident()
-	fmt.Printf("\nAmbit's peak resident memory: %.0f MB\n", float64(resident)/1e6)
-	return err
+	return table.Flush()
 }
 
 // interleave returns each contender's median. An absent contender's is zero.
@@ -127,5 +128,4 @@ func printRow(table *tabwriter.Writer, name string, figures []time.Duration) {
 	for _, d := range figures[1:] {
 		cell(d, "%.2f", figures[0].Seconds()/d.Seconds())
 	}
-	fmt.Fprintln(table)
 }

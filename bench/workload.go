@@ -21,8 +21,9 @@ type workload struct {
 	requests   int
 	// text is what a call sends and must get back. With none, the request is a list.
 	text string
-	// strangers gives each request a principal, token and task of its own, and so no session.
+	// strangers gives each request a principal and token of its own, and so no session.
 	strangers bool
+	noTask    bool
 }
 
 func workloads(l *lab) []*workload {
@@ -32,7 +33,8 @@ func workloads(l *lab) []*workload {
 		{lab: l, name: "200-byte call", contenders: calls, requests: 20000, text: small},
 		{lab: l, name: "100 KB call", contenders: calls, requests: 2500, text: strings.Repeat("some more words. ", 6000)},
 		{lab: l, name: "list, 100 tools cut to 20", contenders: []*contender{l.ambit, l.bare, l.toolhiveVMCP}, requests: 8000},
-		{lab: l, name: "200-byte call, a new principal each time", contenders: calls, requests: 4000, text: small, strangers: true},
+		{lab: l, name: "200-byte call, a new principal each time", contenders: calls, requests: 3000, text: small, strangers: true, noTask: true},
+		{lab: l, name: "200-byte call, a new principal and task each time", contenders: calls, requests: 3000, text: small, strangers: true},
 		{lab: l, name: "200-byte call, an operator's Rego rule", contenders: []*contender{l.ambitWithRego, l.bare, l.toolhiveProxy}, requests: 10000, text: small},
 	}
 }
@@ -44,11 +46,11 @@ const taskRequest = `{"scope":{"allow":["READ"],"tools":{"tool_007":{"args":{` +
 	`"account":{"one_of":["1042","1043"]},"amount":{"min":0,"max":1000000000},"text":{"max_length":200000}}}}}}`
 
 // newCaller signs a person in through three agents. For Ambit it also starts their task.
-func (l *lab) newCaller(c *contender, conn *client) (caller, error) {
-	who := caller{bearer: l.issuer.Token(map[string]any{
+func (w *workload) newCaller(c *contender, conn *client) (caller, error) {
+	who := caller{bearer: w.issuer.Token(map[string]any{
 		"sub": fmt.Sprint("user-", serial.Add(1)), "aud": audience, "roles": []string{"reader"}, "act": []string{"helper", "worker", "planner"},
 	})}
-	if c != l.ambit && c != l.ambitWithRego {
+	if w.noTask || c != w.ambit && c != w.ambitWithRego {
 		return who, nil
 	}
 	reply, err := conn.post("/v1/tasks", who, []byte(taskRequest))
