@@ -68,6 +68,7 @@ func TestOperateTraces(t *testing.T) {
 	c.call("echo", `{"text":"confidential"}`)
 	c.request("tools/call", withMeta)
 	c.call("delete_confidential", "{}")
+	(&client{t: t, url: s.base + evaluation, clientOptions: c.clientOptions}).post(asking("alice", "delete_all", ""), nil)
 	// Both flush their spans as they stop.
 	s.stop()
 	stdio := p.stdio(clientOptions{modern: true}, relayWho...)
@@ -83,6 +84,7 @@ func TestOperateTraces(t *testing.T) {
 	}{
 		{tracedCall{"tools/call echo", traceInHeader, "", allowed}, "from=header"},
 		{tracedCall{"tools/call echo", traceInMeta, "", allowed}, ""},
+		{tracedCall{"tools/call", traceInHeader, "", denied}, ""},
 		{tracedCall{"tools/call", traceInHeader, "", denied}, ""},
 		{tracedCall{"tools/call echo", traceInMeta, "", allowed}, ""},
 	} {

@@ -185,7 +185,7 @@ func (a *asker) evaluate(q *question, dryRun bool) (answer, error) {
 		return answer{Context: details{Error: err}}, nil
 	}
 	if !dryRun {
-		d := a.Gate.Authorize(ctx, caller, call)
+		d := a.AuthorizeTraced(ctx, a.http.Header, caller, call)
 		return answerOf(d.ID, d.Denial), nil
 	}
 	if a.point == "" {

@@ -175,7 +175,7 @@ func (c *check) authorize(attempts []attempt) error {
 		}
 	}
 	for _, a := range attempts {
-		if d := c.Gate.Authorize(ctx, a.caller, a.call); !d.Allowed() {
+		if d := c.AuthorizeTraced(ctx, c.Request.Header, a.caller, a.call); !d.Allowed() {
 			return d.Denial
 		}
 	}

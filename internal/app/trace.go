@@ -2,7 +2,9 @@ package app
 
 import (
 	"context"
+	"net/http"
 
+	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/telemetry"
 )
 
@@ -13,4 +15,18 @@ func (a *App) Trace(ctx context.Context) (stop func()) {
 		return func() {}
 	}
 	return a.Tracer.Close
+}
+
+// AuthorizeTraced is [ambit.Gate.Authorize] in a span that continues the header's
+// trace. It is for a door that decides a call and does not relay it.
+func (s *Snapshot) AuthorizeTraced(ctx context.Context, h http.Header, caller ambit.Caller, call ambit.Call) *ambit.Decision {
+	tracer := s.app.Tracer
+	if tracer == nil {
+		return s.Gate.Authorize(ctx, caller, call)
+	}
+	ctx = tracer.Start(ctx, h, nil, call.Method, "", call.Upstream)
+	defer tracer.End(ctx)
+	d := s.Gate.Authorize(ctx, caller, call)
+	tracer.Decided(ctx, d)
+	return d
 }
