@@ -21,7 +21,8 @@ func Restore(from io.Reader, state string) (*Manifest, error) {
 	// If it cannot be read, making or using it fails too.
 	present, _ := os.ReadDir(state)
 	for _, entry := range present {
-		if entry.Name() != "lost+found" {
+		// A new volume has the one, and a restore that failed leaves the other.
+		if entry.Name() != "lost+found" && entry.Name() != ".gitignore" {
 			return nil, fmt.Errorf("%s is not empty, and a restore overwrites nothing: stop Ambit and move it aside", state)
 		}
 	}

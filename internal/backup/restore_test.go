@@ -38,7 +38,7 @@ func restored(t *testing.T, packed []byte) (files []string, err error) {
 	parent := t.TempDir()
 	_, err = Restore(bytes.NewReader(packed), filepath.Join(parent, "state"))
 	_ = fs.WalkDir(os.DirFS(parent), ".", func(path string, entry fs.DirEntry, _ error) error {
-		if !entry.IsDir() {
+		if !entry.IsDir() && path != "state/.gitignore" {
 			files = append(files, path)
 		}
 		return nil
@@ -73,6 +73,16 @@ func TestRestoreIsWholeOrNothing(t *testing.T) {
 		if files, err := restored(t, good[:n]); err == nil || files != nil {
 			t.Errorf("cut off after %d bytes: %v, %v", n, err, files)
 		}
+	}
+}
+
+func TestRestoreCanBeTriedAgain(t *testing.T) {
+	state, good := filepath.Join(t.TempDir(), "state"), pack(t, goodManifest)
+	if _, err := Restore(bytes.NewReader(good[:len(good)-1]), state); err == nil {
+		t.Fatal("a cut-off archive was restored")
+	}
+	if _, err := Restore(bytes.NewReader(good), state); err != nil {
+		t.Error(err)
 	}
 }
 
