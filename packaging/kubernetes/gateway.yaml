@@ -13,8 +13,7 @@ spec:
   selector: {app: ambit}
   # Metrics are left out: scrape the pods.
   ports: [{name: mcp, port: 8080}]
-  # A legacy client's session lives in one replica.
-  sessionAffinity: ClientIP
+  # docs/replicas.md lists the few things that need sticky routing.
 ---
 # Each replica writes its audit log to a volume of its own before a call runs.
 apiVersion: apps/v1
