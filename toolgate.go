@@ -120,7 +120,7 @@ func (g *Gate) lacking(call *Call, lack policy.Lack, facts *facts) *finding {
 		f.logCode = CodeCapabilityUnavailable
 		return f.because(fmt.Errorf("reading the capability of %q: %w", lack.Agent, err)).by("capability supplier")
 	}
-	f.detail = fmt.Sprintf("the %s of agent %s does not cover it", lack.Rule, lack.Agent)
+	f.detail = fmt.Sprintf("agent %s does not allow it under `%s`", lack.Agent, lack.Rule)
 	if slices.ContainsFunc(facts.Chain, func(h policy.Hop) bool { return h.Agent == lack.Agent && h.Capability == nil }) {
 		f.detail = fmt.Sprintf("agent %s has no capability", lack.Agent)
 	}

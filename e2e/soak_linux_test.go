@@ -15,7 +15,7 @@ import (
 
 var (
 	soakLength = flag.Duration("soak", 10*time.Minute, "how long the soak runs")
-	soakPause  = flag.Duration("soak.pause", 500*time.Millisecond, "how long after one person's visit the next begins")
+	soakPause  = flag.Duration("soak.pause", 10*time.Millisecond, "how long after one person's visit the next begins")
 )
 
 const soakConfig = `
@@ -67,7 +67,7 @@ func soak(t *testing.T, storage string) {
 	for end := time.Now().Add(*soakLength); time.Now().Before(end); visits++ {
 		person := issuer.Token(map[string]any{"sub": fmt.Sprint("person", visits), "aud": "ambit", "azp": "app", "roles": []string{"staff"}})
 		soakVisit(s, person, visits, verdicts)
-		for i := 0; i < len(gauges) && visits%5 == 0; i++ {
+		for i := 0; i < len(gauges) && visits%25 == 0; i++ {
 			gauges[i].samples = append(gauges[i].samples, gauges[i].read())
 		}
 		time.Sleep(*soakPause)
@@ -96,7 +96,7 @@ func soakVisit(s *served, person string, n int, verdicts map[string]int) {
 	_, started := fetchAs(s.t, person, s.base+"/v1/tasks", `{"agent":"helper","scope":{"ttl":"1m","allow":["READ"],"tools":{"web_echo":{"open":true,"max_calls":2}}}}`)
 	c := s.connect(clientOptions{modern: n%2 == 0, bearer: jsonText(started).str("token")})
 	tools := []string{"web_echo", "web_echo", "web_echo", "undeclared"}
-	if n%5 == 0 {
+	if n%50 == 0 {
 		tools = append(tools, "local_echo")
 	}
 	for _, tool := range tools {
