@@ -31,7 +31,7 @@ func relayJSON(t *rapid.T, depth int) string {
 	}
 }
 
-// Invariant 6: what was judged is what is sent.
+// What was judged is what is sent.
 func TestRelaySendsWhatWasJudged(t *testing.T) {
 	overRelayEras(t, func(t *testing.T, modern bool) {
 		m := newMock(t, mockScript{Modern: !modern, Stdio: modern})
@@ -62,7 +62,7 @@ func TestRelaySendsWhatWasJudged(t *testing.T) {
 	})
 }
 
-// Invariant 7: nothing is asserted downstream.
+// Nothing is asserted downstream.
 func TestRelayAssertsNothingDownstream(t *testing.T) {
 	overRelayServers(t, func(t *testing.T, script mockScript) {
 		m := newMock(t, script)

@@ -3,7 +3,6 @@ package identity
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/internal/web"
 )
 
 // Person is the value in [Issuer.Clients] for a client that people use directly.
@@ -118,12 +118,8 @@ func checkIssuerURL(raw string) error {
 // checkTransport refuses to reach u in the clear, unless both it and the issuer
 // that named it are on this machine.
 func checkTransport(issuer, u *url.URL) error {
-	if u.Scheme == "https" || u.Scheme == "http" && isLoopback(issuer) && isLoopback(u) {
+	if u.Scheme == "https" || u.Scheme == "http" && web.IsLoopback(issuer.Hostname()) && web.IsLoopback(u.Hostname()) {
 		return nil
 	}
 	return errors.New("the URL must be https; plain http is for loopback only")
-}
-
-func isLoopback(u *url.URL) bool {
-	return strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback()
 }

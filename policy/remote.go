@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/util"
 
+	"github.com/ambit-gate/ambit/internal/web"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -116,14 +116,14 @@ func (r *remote) ask(ctx context.Context, facts *Facts, items []Item, call ast.O
 func (r *remote) post(ctx context.Context, body []byte) (*ast.Term, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url, bytes.NewReader(body))
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, web.WithoutURL(err)
 	}
 	request.Header.Set("Content-Type", "application/json")
 	// This sends no header, but lets net/http retry on a kept-alive connection that a restart closed.
 	request.Header["Idempotency-Key"] = nil
 	response, err := r.client.Do(request)
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, web.WithoutURL(err)
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
@@ -137,12 +137,4 @@ func (r *remote) post(ctx context.Context, body []byte) (*ast.Term, error) {
 		return nil, fmt.Errorf("its answer is over %d MiB", maxAnswerBytes>>20)
 	}
 	return parseJSON(answer)
-}
-
-// withoutURL drops the address from an error, since it can hold credentials.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -140,12 +141,5 @@ func period(per time.Duration) string {
 	if per == 0 {
 		return "in this task"
 	}
-	text := per.String()
-	if per%time.Minute == 0 {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if per%time.Hour == 0 {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return "per " + text
+	return "per " + phrase.Duration(per)
 }

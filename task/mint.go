@@ -19,7 +19,7 @@ const DefaultTTL = time.Hour
 
 // A Grant is a new task. Its fields mean what those of [Task] and [Block] do.
 type Grant struct {
-	// ID is 1 to 128 letters, digits, "-" or "_". If empty, it is [NewID].
+	// ID is 1 to 128 letters, digits, "-" or "_". If empty, it is [newID].
 	// Tokens with one ID share their budgets.
 	ID        string
 	Principal string
@@ -45,14 +45,14 @@ type Narrowing struct {
 	Proof   bool
 }
 
-// NewID returns a random task id.
-func NewID() string { return strings.ToLower(rand.Text()) }
+// newID returns a random task id.
+func newID() string { return strings.ToLower(rand.Text()) }
 
 // Mint returns the token of a new task. The same key and grant give the same
 // token, if ID and Issued are set, so a retry can be answered without storing it.
 func Mint(k Keys, g Grant) (token string, err error) {
 	if g.ID == "" {
-		g.ID = NewID()
+		g.ID = newID()
 	}
 	if g.Issued.IsZero() {
 		g.Issued = time.Now()

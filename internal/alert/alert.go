@@ -13,6 +13,7 @@ import (
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/phrase"
 )
 
 // maxName bounds each name that an agent could have chosen, in characters.
@@ -56,18 +57,18 @@ func mayAlert(line []byte) bool {
 func alertOf(r *audit.Record) *Alert {
 	a := &Alert{
 		Count: 1, First: r.Time, Last: r.Time, Record: r.ID, Blocked: r.Decision == audit.Deny,
-		Principal: clip(r.Principal), Task: r.Task, Door: r.Door, Upstream: r.Upstream, Tool: clip(r.Tool),
-		Layer: r.Layer, Code: r.Code, Argument: clip(r.Argument), Rule: clip(r.Rule),
+		Principal: phrase.Clip(maxName, r.Principal), Task: r.Task, Door: r.Door, Upstream: r.Upstream, Tool: phrase.Clip(maxName, r.Tool),
+		Layer: r.Layer, Code: r.Code, Argument: phrase.Clip(maxName, r.Argument), Rule: phrase.Clip(maxName, r.Rule),
 	}
 	for _, agent := range r.Chain {
-		a.Chain = append(a.Chain, clip(agent))
+		a.Chain = append(a.Chain, phrase.Clip(maxName, agent))
 	}
 	if !a.Blocked {
 		i := slices.IndexFunc(r.Would, func(w audit.Would) bool { return isOutOfScope(w.Code) })
 		if i < 0 {
 			return nil
 		}
-		a.Layer, a.Code, a.Argument, a.Rule = r.Would[i].Layer, r.Would[i].Code, clip(r.Would[i].Argument), clip(r.Would[i].Rule)
+		a.Layer, a.Code, a.Argument, a.Rule = r.Would[i].Layer, r.Would[i].Code, phrase.Clip(maxName, r.Would[i].Argument), phrase.Clip(maxName, r.Would[i].Rule)
 	}
 	switch code := ambit.Code(a.Code); {
 	case r.Tool == "":
@@ -98,14 +99,4 @@ func isOutOfScope(code string) bool {
 func (a *Alert) like(b *Alert) bool {
 	return a.Type == b.Type && a.Tool == b.Tool && a.Upstream == b.Upstream && a.Code == b.Code && a.Argument == b.Argument &&
 		a.Blocked == b.Blocked && a.Principal == b.Principal && a.Task == b.Task && a.Approval == b.Approval && slices.Equal(a.Chain, b.Chain)
-}
-
-func clip(name string) string {
-	count := 0
-	for i := range name {
-		if count++; count > maxName {
-			return name[:i] + "…"
-		}
-	}
-	return name
 }

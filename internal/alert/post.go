@@ -6,16 +6,15 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/web"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -54,7 +53,7 @@ func (p *post) send(ctx context.Context, to *config.Alerts, now time.Time) (wait
 	defer cancel()
 	r, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(p.Body))
 	if err != nil {
-		return wait, withoutURL(err)
+		return wait, unreachable(err)
 	}
 	for name, value := range to.Headers {
 		r.Header.Set(name, strings.TrimSpace(value))
@@ -70,7 +69,7 @@ func (p *post) send(ctx context.Context, to *config.Alerts, now time.Time) (wait
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(r)
 	if err != nil {
-		return wait, withoutURL(err)
+		return wait, unreachable(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 == 2 {
@@ -89,9 +88,6 @@ func sign(key []byte, id, timestamp string, body []byte) string {
 	return "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))
 }
 
-func withoutURL(err error) error {
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		err = e.Err
-	}
-	return fmt.Errorf("the webhook could not be reached: %w", err)
+func unreachable(err error) error {
+	return fmt.Errorf("the webhook could not be reached: %w", web.WithoutURL(err))
 }

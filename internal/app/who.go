@@ -34,8 +34,8 @@ func (s *Snapshot) Caller(who *Who) (ambit.Caller, error) {
 	return ambit.Caller{Principal: user}.Through(who.Agents...), nil
 }
 
-// WarnUnknown logs what [Snapshot.Unknown] finds.
-func (s *Snapshot) WarnUnknown(caller ambit.Caller) {
+// warnUnknown logs what [Snapshot.Unknown] finds.
+func (s *Snapshot) warnUnknown(caller ambit.Caller) {
 	for _, warning := range s.Unknown(caller) {
 		s.app.Log.Warn(warning)
 	}
@@ -74,7 +74,7 @@ func (a *App) RunAs(ctx context.Context, who *Who) error {
 	if err != nil {
 		return err
 	}
-	s.WarnUnknown(caller)
+	s.warnUnknown(caller)
 	if who.ScopeFile != "" {
 		if s, err = a.guard(who.ScopeFile); err != nil {
 			return err

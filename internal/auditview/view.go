@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/internal/trail"
@@ -135,18 +136,11 @@ func Summary(r *audit.Report) string {
 		fmt.Fprintf(&out, "and %d more\n", r.Unlisted)
 	}
 	if r.Intact() && r.Logs != nil {
-		fmt.Fprintf(&out, "ok: %s in %s, every chain intact (%s)\n", count(r.Attempts, "attempt"), count(r.Records, "record"), count(len(r.Logs), "log"))
+		fmt.Fprintf(&out, "ok: %s in %s, every chain intact (%s)\n", phrase.Count(r.Attempts, "attempt"), phrase.Count(r.Records, "record"), phrase.Count(len(r.Logs), "log"))
 	} else if r.Intact() {
-		fmt.Fprintf(&out, "ok: %s in %s, chain intact (log %s)\n", count(r.Attempts, "attempt"), count(r.Records, "record"), r.Log)
+		fmt.Fprintf(&out, "ok: %s in %s, chain intact (log %s)\n", phrase.Count(r.Attempts, "attempt"), phrase.Count(r.Records, "record"), r.Log)
 	} else {
-		fmt.Fprintf(&out, "DAMAGED: %s; %s could be verified\n", count(len(r.Problems)+r.Unlisted, "problem"), count(r.Records, "record"))
+		fmt.Fprintf(&out, "DAMAGED: %s; %s could be verified\n", phrase.Count(len(r.Problems)+r.Unlisted, "problem"), phrase.Count(r.Records, "record"))
 	}
 	return out.String()
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

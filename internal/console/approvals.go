@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/state"
 )
@@ -114,7 +115,7 @@ func showApproval(v *visit) error {
 	if t, err := v.app.Store.Task(v.ctx, r.Task); err == nil {
 		p.Purpose = t.Description
 	}
-	return v.show("approval", "Approval of "+clip(60, r.Tool), p)
+	return v.show("approval", "Approval of "+phrase.Clip(60, r.Tool), p)
 }
 
 func decideApproval(v *visit) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dustin/go-humanize"
 
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/internal/trail"
 )
@@ -21,7 +22,7 @@ import (
 // templates holds each page, by name, joined with the layout and the parts that pages share.
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
-		"text": visible, "safe": terminal.Safe, "clip": clip, "arguments": argumentsOf, "preview": preview, "outline": outline,
+		"text": visible, "safe": terminal.Safe, "clip": phrase.Clip, "arguments": argumentsOf, "preview": preview, "outline": outline,
 		"stamp": stamp, "clock": clock, "ago": humanize.Time, "period": period,
 		"number":      func(n int) string { return humanize.Comma(int64(n)) },
 		"verdict":     func(v trail.Verdict) verdictName { return verdictNames[v] },

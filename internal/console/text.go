@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -42,16 +43,6 @@ func visible(text string) template.HTML {
 		out.WriteString("</mark>")
 	}
 	return template.HTML(out.String())
-}
-
-// clip shortens text for a list. A page of its own always shows it whole.
-func clip(limit int, text string) string {
-	for i := range text {
-		if limit--; limit < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }
 
 // An argument is one of a call's, ready to be read by a person.
@@ -111,9 +102,9 @@ func preview(arguments jsontext.Value) string {
 	members, _ := rawjson.Parse(arguments)
 	var parts []string
 	for _, m := range members[:min(len(members), length/10)] {
-		parts = append(parts, clip(length, m.Name)+": "+clip(length, string(m.Value)))
+		parts = append(parts, phrase.Clip(length, m.Name)+": "+phrase.Clip(length, string(m.Value)))
 	}
-	return clip(length, strings.Join(parts, ", "))
+	return phrase.Clip(length, strings.Join(parts, ", "))
 }
 
 // Times are in UTC, as in the audit log.
@@ -127,7 +118,4 @@ func clock(t time.Time) string {
 	return t.UTC().Format("2 Jan 15:04")
 }
 
-// period writes 24h rather than 24h0m0s.
-func period(d time.Duration) string {
-	return strings.Replace(strings.Replace(d.Round(time.Microsecond).String(), "m0s", "m", 1), "h0m", "h", 1)
-}
+func period(d time.Duration) string { return phrase.Duration(d.Round(time.Microsecond)) }

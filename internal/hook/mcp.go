@@ -13,6 +13,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/internal/statedir"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -156,21 +157,12 @@ func runsGateway(command []string, cfg *config.Config, root string) bool {
 	if !filepath.IsAbs(*path) {
 		*path = filepath.Join(root, *path)
 	}
-	return sameFile(*path, cfg.Path)
+	return statedir.SameFile(*path, cfg.Path)
 }
 
 // isSelf reports whether a command's first word starts this very program.
 func isSelf(program string) bool {
 	self, _ := os.Executable()
 	path, err := exec.LookPath(program)
-	return err == nil && filepath.IsAbs(path) && sameFile(path, self)
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
+	return err == nil && filepath.IsAbs(path) && statedir.SameFile(path, self)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -137,7 +138,7 @@ func (d *draft) declaredReads() (reads []tool) {
 }
 
 func (d *draft) writeEntry(t *tool) {
-	d.body.line(1, quoted(t.name)+":", fmt.Sprintf("%s %s, %s risk; %s", t.Action, t.Target, t.Risk, count(len(t.calls), "call")))
+	d.body.line(1, quoted(t.name)+":", fmt.Sprintf("%s %s, %s risk; %s", t.Action, t.Target, t.Risk, phrase.Count(len(t.calls), "call")))
 	arguments := d.argumentsOf(t)
 	if len(arguments) > 0 {
 		d.body.line(2, "args:", "")

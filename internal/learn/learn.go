@@ -16,6 +16,7 @@ import (
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
@@ -168,7 +169,7 @@ func (l *Learner) Scope() (yaml []byte, notes []string, err error) {
 
 	var out document
 	out.line(0, "", fmt.Sprintf("Learned from %s in %s. Read it before you enforce it: it knows only what was recorded.",
-		count(l.calls, "call"), count(len(l.runs), "run")))
+		phrase.Count(l.calls, "call"), phrase.Count(len(l.runs), "run")))
 	for _, note := range notes {
 		out.line(0, "", note)
 	}
@@ -181,14 +182,7 @@ func (l *Learner) Scope() (yaml []byte, notes []string, err error) {
 
 func (l *Learner) leftOutNotes() (notes []string) {
 	for _, why := range slices.Sorted(maps.Keys(l.leftOut)) {
-		notes = append(notes, fmt.Sprintf("Left out: %s %s.", count(l.leftOut[why], "call"), why))
+		notes = append(notes, fmt.Sprintf("Left out: %s %s.", phrase.Count(l.leftOut[why], "call"), why))
 	}
 	return notes
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

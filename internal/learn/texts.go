@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -43,7 +44,7 @@ func (d *draft) bind(name string, samples []sample, pinned learned) learned {
 		return pinned
 	}
 	from := rule("from", append(rule("tool", rawjson.Quote(f.tool.name)), rule("path", rawjson.Quote(f.path))...).JSON())
-	why := fmt.Sprintf("whatever that field holds in the task (it held %s)", count(f.choices, "value"))
+	why := fmt.Sprintf("whatever that field holds in the task (it held %s)", phrase.Count(f.choices, "value"))
 	if variesByRun(samples) {
 		// Each run had its own, so none is right for the next.
 		return learned{rule: from, why: why}

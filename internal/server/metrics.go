@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/web"
 )
 
 const scrapeTimeout = 30 * time.Second
@@ -21,7 +23,7 @@ func (s *Server) mountMetrics(mux *http.ServeMux) {
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
 		cfg := s.app.Latest().Config
 		public, err := url.Parse(cfg.URL)
-		if err != nil || cfg.URL != "" && !isLoopback(public.Hostname()) || len(cfg.Hosts) > 0 ||
+		if err != nil || cfg.URL != "" && !web.IsLoopback(public.Hostname()) || len(cfg.Hosts) > 0 ||
 			r.Header["Forwarded"] != nil || r.Header["X-Forwarded-For"] != nil {
 			http.NotFound(w, r)
 			return

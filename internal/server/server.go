@@ -16,6 +16,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/console"
 	"github.com/ambit-gate/ambit/internal/relay"
+	"github.com/ambit-gate/ambit/internal/web"
 )
 
 const (
@@ -54,7 +55,7 @@ func Listen(ctx context.Context, a *app.App, address string) (*Server, error) {
 		}
 		s.http.TLSConfig = &tls.Config{GetCertificate: certificate.get, MinVersion: tls.VersionTLS12}
 	}
-	if host, _, _ := net.SplitHostPort(address); a.Local != nil && !isLoopback(host) {
+	if host, _, _ := net.SplitHostPort(address); a.Local != nil && !web.IsLoopback(host) {
 		return nil, app.ConfigError(fmt.Errorf("with --agent no token is needed, so listen must be a loopback address, not %s", address))
 	}
 	if err := a.Store.Ping(ctx); err != nil {

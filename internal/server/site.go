@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/web"
 )
 
 // checkSite keeps web pages away from the server: those that rebind their own
@@ -37,7 +38,7 @@ func (s *Server) checkSite(next http.Handler) http.Handler {
 func knownHost(cfg *config.Config, hostport string) bool {
 	host := (&url.URL{Host: hostport}).Hostname()
 	// An address cannot be rebound.
-	if _, err := netip.ParseAddr(host); err == nil || isLoopback(host) {
+	if _, err := netip.ParseAddr(host); err == nil || web.IsLoopback(host) {
 		return true
 	}
 	public, err := url.Parse(cfg.URL)
@@ -54,7 +55,7 @@ func ownOrigin(cfg *config.Config, origin, hostport string) bool {
 	}
 	to := &url.URL{Host: hostport}
 	return strings.EqualFold(from.Host, hostport) && knownHost(cfg, hostport) ||
-		isLoopback(from.Hostname()) && isLoopback(to.Hostname()) && from.Port() == to.Port()
+		web.IsLoopback(from.Hostname()) && web.IsLoopback(to.Hostname()) && from.Port() == to.Port()
 }
 
 // allowCrossOrigin lets a listed page read the response, and reports whether the request was only a preflight.
@@ -70,11 +71,6 @@ func allowCrossOrigin(w http.ResponseWriter, r *http.Request) (answered bool) {
 	h.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
 	w.WriteHeader(http.StatusNoContent)
 	return true
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 func containsFold(list []string, s string) bool {

@@ -20,7 +20,7 @@ func Program(state string) (path string, copied bool, err error) {
 	}
 	if !builtByGoRun(self) {
 		// A link on the PATH outlives an upgrade that moves the file behind it.
-		if link, err := exec.LookPath(os.Args[0]); err == nil && filepath.IsAbs(link) && sameFile(link, self) {
+		if link, err := exec.LookPath(os.Args[0]); err == nil && filepath.IsAbs(link) && SameFile(link, self) {
 			return link, false, nil
 		}
 		return self, false, nil
@@ -49,7 +49,8 @@ func builtByGoRun(path string) bool {
 	return dir == "exe" && strings.Contains(path, "go-build") || len(dir) == cacheEntry && strings.HasSuffix(dir, "-d")
 }
 
-func sameFile(a, b string) bool {
+// SameFile reports whether two paths lead to one file, which exists.
+func SameFile(a, b string) bool {
 	first, errA := os.Stat(a)
 	second, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(first, second)

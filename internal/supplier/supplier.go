@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/web"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -72,7 +72,7 @@ func ask(ctx context.Context, s *config.Supplier, key, subject string, answer an
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.URL, nil)
 	if err != nil {
-		return false, withoutURL(err)
+		return false, unreachable(err)
 	}
 	query := request.URL.Query()
 	query.Set(key, subject)
@@ -84,7 +84,7 @@ func ask(ctx context.Context, s *config.Supplier, key, subject string, answer an
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return false, withoutURL(err)
+		return false, unreachable(err)
 	}
 	defer response.Body.Close()
 	// Whatever the status, a body that is read to its end frees the connection for the next request.
@@ -108,10 +108,6 @@ func ask(ctx context.Context, s *config.Supplier, key, subject string, answer an
 	return true, nil
 }
 
-// withoutURL drops the address from an error, since its query may hold a key.
-func withoutURL(err error) error {
-	if urlErr, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("the supplier cannot be reached: %w", urlErr.Err)
-	}
-	return err
+func unreachable(err error) error {
+	return fmt.Errorf("the supplier cannot be reached: %w", web.WithoutURL(err))
 }

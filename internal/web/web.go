@@ -1,0 +1,22 @@
+// Package web holds the rules about addresses that Ambit's HTTP clients and servers share.
+package web
+
+import (
+	"errors"
+	"net"
+	"net/url"
+	"strings"
+)
+
+// IsLoopback reports whether a host, without its port, names this machine. It asks no resolver.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// WithoutURL drops the address from an HTTP client's error, since it can hold credentials.
+func WithoutURL(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	return err
+}
