@@ -123,7 +123,7 @@ func TestLoad(t *testing.T) {
 		equal(t, strings.TrimSpace(c.Policy.Modules["extra.rego"]), "package ambit")
 		equal(t, c.AgentGate, AgentGateOff)
 		equal(t, c.Roster, Roster{true, OutageEmpty})
-		equal(t, c.Limits, Limits{1 << 20, 9000, 1000, 30 * time.Minute, 4096, 512})
+		equal(t, c.Limits, Limits{1 << 20, 9000, 1000, 30 * time.Minute, 4096, 512, 64 << 20})
 		equal(t, c.Audit.Retain, 90*24*time.Hour)
 		equal(t, c.Files(), []string{path, filepath.Join(dir, "extra.rego"), filepath.Join(dir, "limits/editor.yaml")})
 	}
