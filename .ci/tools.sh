@@ -15,8 +15,8 @@ install_tools() {
 		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 		# Debian starts what it installs, and the drills run an nginx of their own.
 		if [[ " ${missing[*]} " == *" nginx "* ]]; then
-			service nginx stop >/dev/null
-			update-rc.d nginx disable
+			service nginx stop >/dev/null || true
+			update-rc.d nginx disable || true
 		fi
 	fi
 	# The conformance suite needs Node 22, which is newer than Debian's.
