@@ -217,3 +217,25 @@ func TestIdentityServeAsWhoRefusesWhatIsUnsafe(t *testing.T) {
 		}
 	}
 }
+
+func TestIdentityAudienceIsTheAddressServed(t *testing.T) {
+	t.Parallel()
+	issuer := startIssuer(t)
+	config := fmt.Sprintf("state: ./state\nlisten: 127.0.0.1:1\nissuers: [{url: %q, clients: {app: person}}]\n", issuer.URL)
+	p := newProject(t, map[string]string{"ambit.yaml": config})
+	gateway := p.serve()
+	want := func(audience string, status int) {
+		t.Helper()
+		bearer := issuer.Token(map[string]any{"sub": "alice", "azp": "app", "aud": audience})
+		wantEqual(t, audience, signInStatus(gateway, bearer).StatusCode, status)
+	}
+	want(gateway.url, http.StatusOK)
+	want(strings.Replace(gateway.url, "127.0.0.1", "localhost", 1), http.StatusOK)
+	want("http://127.0.0.1:1/mcp", http.StatusUnauthorized)
+
+	p.write("ambit.yaml", config+"max_chain: 4\n")
+	want(gateway.url, http.StatusOK)
+	p.write("ambit.yaml", config+"url: https://gate.example.test/mcp\n")
+	want(gateway.url, http.StatusUnauthorized)
+	want("https://gate.example.test/mcp", http.StatusOK)
+}

@@ -46,8 +46,9 @@ type App struct {
 	Trail *trail.Index
 	// Local, if set by [App.RunAs], is who every request runs as.
 	Local *Credential
-	// Listening is the address that this process serves on, if it does. It is set before the first request.
-	Listening string
+
+	// asked and bound are where this process serves, if it does: see [App.ServeOn].
+	asked, bound string
 
 	strangers *strangers
 	options   Options

@@ -1,10 +1,10 @@
 package app
 
 import (
-	"cmp"
 	"maps"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/identity"
@@ -53,22 +53,27 @@ func newSnapshot(cfg *config.Config, old *Snapshot, a *App, options Options, gat
 		return nil, err
 	}
 	switch {
-	case a == nil || len(cfg.Issuers) == 0:
-	case old != nil && reflect.DeepEqual(old.Config.Issuers, cfg.Issuers) && audience(old.Config) == audience(cfg) && old.Config.MaxChain == cfg.MaxChain:
+	case a == nil:
+	case old != nil && reflect.DeepEqual(old.Config.Issuers, cfg.Issuers) && old.Config.URL == cfg.URL && old.Config.MaxChain == cfg.MaxChain:
 		// Its keys keep working through a reload while the issuer is down.
 		s.Verifier = old.Verifier
 	default:
-		s.Verifier, err = identity.NewVerifier(cfg.Issuers, identity.Options{Audience: audience(cfg), MaxChain: cfg.MaxChain, Log: a.Log})
+		s.Verifier, err = s.newVerifier()
 	}
 	return s, err
 }
 
-func audience(cfg *config.Config) string {
-	scheme := "http://"
-	if cfg.TLS.Cert != "" {
-		scheme = "https://"
+func (s *Snapshot) newVerifier() (*identity.Verifier, error) {
+	issuers := slices.Clone(s.Config.Issuers)
+	if len(issuers) == 0 {
+		return nil, nil
 	}
-	return cmp.Or(cfg.URL, scheme+cfg.Listen+"/mcp")
+	for i := range issuers {
+		if issuers[i].Audience == nil {
+			issuers[i].Audience = s.audiences()
+		}
+	}
+	return identity.NewVerifier(issuers, identity.Options{MaxChain: s.Config.MaxChain, Log: s.app.Log})
 }
 
 func engineFor(cfg *config.Config, old *Snapshot, options Options) (policy.Engine, error) {

@@ -69,8 +69,10 @@ func Listen(ctx context.Context, a *app.App, address string) (*Server, error) {
 		s.gateway.Close()
 		return nil, fmt.Errorf("%w (choose another address with `listen` or --listen)", err)
 	}
-	a.Listening = s.listener.Addr().String()
-	if err := s.listenForMetrics(ctx, cfg.Metrics); err != nil {
+	if err = a.ServeOn(address, s.listener.Addr().String()); err == nil {
+		err = s.listenForMetrics(ctx, cfg.Metrics)
+	}
+	if err != nil {
 		s.gateway.Close()
 		return nil, errors.Join(err, s.listener.Close())
 	}
