@@ -76,6 +76,8 @@ func TestRelayLimitsSessionsAndRequests(t *testing.T) {
 		reply := c.post(c.message(method, params), nil)
 		wantEqual(t, limit, reply.status, http.StatusTooManyRequests)
 		wantContains(t, wantVerdict(t, reply.body, "error -31429"), limit)
+		records := g.records()
+		wantContains(t, records[len(records)-1].Reason, limit)
 	}
 	alice := g.as("alice", false)
 	wantBusy(g.client(clientOptions{bearer: alice.bearer}), "initialize", "{}", "limits.sessions")
@@ -86,8 +88,6 @@ func TestRelayLimitsSessionsAndRequests(t *testing.T) {
 	call := alice.start(alice.message("tools/call", `{"name":"wait"}`))
 	m.await("tools/call", 1)
 	wantBusy(alice, "tools/call", `{"name":"echo"}`, "limits.requests")
-	records := g.records()
-	wantContains(t, records[len(records)-1].Reason, "limits.requests")
 	wantVerdict(t, bob.call("echo", "{}"), "ok")
 	alice.fetch(http.MethodDelete, "", nil)
 	call.wait()

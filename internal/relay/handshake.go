@@ -33,7 +33,7 @@ func (x *exchange) initialize(ctx context.Context) *wire.Message {
 		return x.fail(wire.CodeInvalidParams, "clientInfo and capabilities are over the limit of %d bytes", maxClientDescription)
 	}
 	if !x.g.load.startSession(x.caller.Principal, &x.Config.Limits) {
-		return x.busy(sessionLimits)
+		return x.recorded(x.busy(sessionLimits))
 	}
 	// The session must not keep the whole request alive.
 	x.session = x.g.newSession(rand.Text(), rand.Text()[:12], x.peer.owner, x.caller, upstream.Client{Version: version, Info: info.Clone(), Capabilities: capabilities.Clone()})

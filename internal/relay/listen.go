@@ -47,13 +47,13 @@ func (s subscription) lists() (methods []string) {
 func (x *exchange) listen(ctx context.Context) *wire.Message {
 	var wanted subscription
 	if err := json.Unmarshal(x.msg.Params.Get("notifications"), &wanted); err != nil {
-		return x.fail(wire.CodeInvalidParams, "notifications must be an object that says what to listen for")
+		return x.malformed(wire.CodeInvalidParams, errors.New("notifications must be an object that says what to listen for"))
 	}
 	if len(wanted.URIs)+len(wanted.Jobs) > maxSubscriptions {
-		return x.fail(wire.CodeInvalidParams, "one subscription may follow at most %d resources and tasks", maxSubscriptions)
+		return x.recorded(x.fail(wire.CodeInvalidParams, "one subscription may follow at most %d resources and tasks", maxSubscriptions))
 	}
 	if !x.g.load.startSession(x.caller.Principal, &x.Config.Limits) {
-		return x.busy("subscriptions (limits.sessions, limits.sessions_per_principal)")
+		return x.recorded(x.busy("subscriptions (limits.sessions, limits.sessions_per_principal)"))
 	}
 	defer x.g.load.sessions.Release(x.caller.Principal)
 	parts, denial := x.divide(ctx, wanted)
