@@ -29,6 +29,8 @@ type mockScript struct {
 	PageSize int
 	// StuckCursor makes every page point to the same next one.
 	StuckCursor bool
+	// Unlisting answers tools/list with an error.
+	Unlisting bool
 	// Hung answers nothing. Down answers 503, or exits.
 	Hung, Down bool
 	// Noisy logs, prints junk and frames its events oddly before each reply.

@@ -109,6 +109,9 @@ func (r *mockRequest) answer(method string) jsonText {
 	case "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe":
 		return "{}"
 	case "tools/list":
+		if r.Unlisting {
+			return `{"code":-32603,"message":"the mock cannot list"}`
+		}
 		return r.page("tools", `{"name":%q,"inputSchema":{"type":"object"}}`, r.Tools)
 	case "prompts/list":
 		return r.page("prompts", `{"name":%q}`, r.Prompts)

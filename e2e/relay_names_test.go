@@ -43,6 +43,16 @@ func TestRelayRefusesAnotherSpellingOfAListedName(t *testing.T) {
 	wantEqual(t, "calls", len(m.calls()), 1)
 }
 
+func TestRelaySendsNoNameThatItCannotCompareWithTheList(t *testing.T) {
+	t.Parallel()
+	m := newMock(t, mockScript{Tools: []string{"echo", "delete_item"}, Unlisting: true})
+	tools := `tools: {"*": ` + relayRead + ", echo: " + relayRead + ", delete_item: " + relayWrite + "}"
+	c := relayProject(t, m.upstream("m", tools)).serve(relayWho...).connect(clientOptions{})
+	wantVerdict(t, c.call("Delete_Item", "{}"), "error -32603")
+	wantEqual(t, "calls", len(m.calls()), 0)
+	wantVerdict(t, c.call("echo", "{}"), "ok")
+}
+
 func TestRelayNamesACollision(t *testing.T) {
 	t.Parallel()
 	a, b := newMock(t, mockScript{Tools: []string{"search"}}), newMock(t, mockScript{Tools: []string{"search"}, Stdio: true})

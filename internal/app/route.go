@@ -53,14 +53,15 @@ func (s *Snapshot) Routes(k policy.Kind, name string) (routes []Route) {
 		}
 	}
 	if len(routes) > 1 {
-		if i := slices.IndexFunc(routes, Route.spelledOut); i >= 0 {
+		if i := slices.IndexFunc(routes, Route.SpelledOut); i >= 0 {
 			return routes[i : i+1]
 		}
 	}
 	return routes
 }
 
-func (r Route) spelledOut() bool {
+// SpelledOut reports whether the declaration has the very name, and not a pattern.
+func (r Route) SpelledOut() bool {
 	key, _, _ := r.Upstream.Table(r.Kind).Find(r.OwnName)
 	return key == r.OwnName
 }
@@ -86,7 +87,7 @@ func (s *Snapshot) Call(k policy.Kind, name string) ambit.Call {
 	routes := s.Routes(k, name)
 	if key, declared, ok := s.Config.Tools.Find(name); ok && k == policy.Tool && !s.Config.OnlyInHook(name) {
 		ownEntry := key == name && declared.Position != config.BuiltIn
-		if len(routes) == 0 || ownEntry && !routes[0].spelledOut() {
+		if len(routes) == 0 || ownEntry && !routes[0].SpelledOut() {
 			return s.OwnCall(name)
 		}
 	}

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -158,6 +159,12 @@ func (r *route) listAge() time.Duration {
 func (x *exchange) lookUp(ctx context.Context, r *route) {
 	age := r.listAge()
 	listing, err := x.listing(ctx, r.target, listMethod(r.Kind), age)
+	if err != nil && r.Pin == "" && r.Kind != policy.Resource {
+		// A server that is too busy to list may still take calls, and an old list tells spellings apart.
+		if listing = r.target.pool.Conn(x.client).Known(listMethod(r.Kind), math.MaxInt64); listing != nil {
+			err = nil
+		}
+	}
 	if r.listErr = err; err != nil {
 		return
 	}

@@ -156,6 +156,10 @@ func (x *exchange) deliver(ctx context.Context, r *route, request *upstream.Requ
 	if r.Pin != "" && r.item == nil {
 		return nil, errors.Join(errors.New("the pin could not be checked"), r.listErr)
 	}
+	if r.item == nil && !r.listRead && r.Kind != policy.Resource && !r.SpelledOut() {
+		// The server might take it for a name that has other rules.
+		return nil, errors.Join(errors.New("only a pattern declares the name, and the server's list could not be read"), r.listErr)
+	}
 	if agent := r.target.Credential.Delegate; agent != "" {
 		token, end, err := x.Gate.Delegate(x.caller, agent, time.Now().Add(r.target.CallTimeout()))
 		if err != nil {
