@@ -77,7 +77,9 @@ func (r *remote) refused(x *exchange, response *http.Response) error {
 	}
 	if !x.greeting && r.forgotten(status.Status, body, reply) {
 		r.pool.retire(r.link, status)
-		return fmt.Errorf("%w: %w", errNotRun, status)
+		if !mayHaveRun(status.Status, body, reply) {
+			return fmt.Errorf("%w: %w", errNotRun, status)
+		}
 	}
 	if reply != nil && status.Status != http.StatusUnauthorized && status.Status != http.StatusForbidden && !outage(status) &&
 		reply.Error.Get("code") != nil {
@@ -104,6 +106,11 @@ func (r *remote) forgotten(status int, body []byte, reply *wire.Message) bool {
 	text := bytes.ToLower(body)
 	return bytes.Contains(text, []byte("session")) || bytes.Contains(text, []byte("not initialized")) ||
 		bytes.Contains(text, []byte("unsupported protocol version"))
+}
+
+// mayHaveRun tells a 404 that a server may have made of its tool's own error from one about the session.
+func mayHaveRun(status int, body []byte, reply *wire.Message) bool {
+	return status == http.StatusNotFound && reply != nil && parseID(reply.ID) != 0 && !bytes.Contains(bytes.ToLower(body), []byte("session"))
 }
 
 func (r *remote) send(ctx context.Context, m *wire.Message, auth Auth) error {

@@ -283,3 +283,11 @@ func TestRefusedReplayDoesNotFailTheCall(t *testing.T) {
 	s.sessions.Add(1)
 	has(t, c.call("a"), `"result"`)
 }
+
+func TestAToolsOwn404IsNotResent(t *testing.T) {
+	s := newMock(t, legacy, func(w http.ResponseWriter, _ *http.Request, m *wire.Message) {
+		http.Error(w, string(wire.Error(m.ID, -32002, "no such order", nil).Append(nil)), http.StatusNotFound)
+	})
+	has(t, newPool(t, s.config).caller(t, "a", legacy, `{}`).call("refund"), "no such order")
+	equal(t, "sendings", s.count(`"refund"`), 1)
+}
