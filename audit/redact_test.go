@@ -164,6 +164,14 @@ func TestReasonDoesNotQuoteASecretArgument(t *testing.T) {
 	}
 }
 
+func TestReasonDoesNotQuoteASecretFromInsideAnArgument(t *testing.T) {
+	r := call(t, "Bash", `{"command":"deploy --password hunter22"}`)
+	r.Reason = `The word "hunter22" is not allowed.`
+	if got, want := redacted(t, r).Reason, `The word "[redacted]" is not allowed.`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestRedactionCannotBeForged(t *testing.T) {
 	r := call(t, "echo", `{"a":"[redacted]","b":"[cut: 9 bytes, hmac-sha256:00]","redacted":["a"],"token":null}`)
 	r.Redacted, r.Altered = []string{"a"}, []string{"tool"}

@@ -60,11 +60,15 @@ func isPlainString(v []byte) bool {
 
 func (x *redaction) text(v jsontext.Value) jsontext.Value {
 	text, _ := rawjson.Text(v)
-	if clean := Scrub(text); clean != text {
-		x.changed = true
-		return rawjson.Quote(clean)
+	found := findSecrets(text)
+	if len(found) == 0 {
+		return v
 	}
-	return v
+	x.changed = true
+	for _, s := range found {
+		x.remember(text[s.start:s.end])
+	}
+	return rawjson.Quote(blank(text, found))
 }
 
 // container returns nil if v is not valid, and gives up once past room.
@@ -139,16 +143,20 @@ func (x *redaction) secret(v jsontext.Value) jsontext.Value {
 		return v
 	}
 	x.changed = true
-	if len(v) <= maxText && len(x.secrets) < maxQuotedSecrets {
+	if len(v) <= maxText {
 		text, isText := rawjson.Text(v)
 		if !isText {
 			text = string(v)
 		}
-		if len(text) >= minQuotedSecret {
-			x.secrets = append(x.secrets, text)
-		}
+		x.remember(text)
 	}
 	return jsontext.Value(`"` + redactedMark + `"`)
+}
+
+func (x *redaction) remember(secret string) {
+	if len(secret) >= minQuotedSecret && len(x.secrets) < maxQuotedSecrets {
+		x.secrets = append(x.secrets, secret)
+	}
 }
 
 // key redacts a member's name. A changed name gets a random ending: if a caller
