@@ -41,6 +41,8 @@ type Learner struct {
 	tools  []*tool
 	byName map[toolKey]*tool
 	fields map[fieldKey]*field
+	// guards holds, by task, the keys of its scope that a draft does not keep.
+	guards map[string][]string
 	// leftOut counts the calls that teach nothing, by the reason.
 	leftOut     map[string]int
 	calls, size int
@@ -87,6 +89,7 @@ func New(config *app.Snapshot) *Learner {
 	return &Learner{
 		config: config, Schemas: map[string]rawjson.Object{},
 		runs: map[runKey]*run{}, byName: map[toolKey]*tool{}, fields: map[fieldKey]*field{}, leftOut: map[string]int{},
+		guards: map[string][]string{},
 	}
 }
 
@@ -96,6 +99,7 @@ func (l *Learner) EndRuns() { l.batch++ }
 // Add takes the next attempt, in the order of the log.
 func (l *Learner) Add(e *audit.Entry) error {
 	if e.Door == audit.AdminDoor {
+		l.noteGuards(e)
 		return nil
 	}
 	c := &call{Call: l.config.Recorded(&e.Record), redacted: e.Redacted, place: l.calls}
@@ -165,7 +169,7 @@ func (l *Learner) Scope() (yaml []byte, notes []string, err error) {
 	}
 	d := &draft{Learner: l, links: l.knownLinks()}
 	d.write()
-	notes = append(l.leftOutNotes(), d.notes...)
+	notes = slices.Concat(l.leftOutNotes(), l.guardNotes(), d.notes)
 
 	var out document
 	out.line(0, "", fmt.Sprintf("Learned from %s in %s. Read it before you enforce it: it knows only what was recorded.",

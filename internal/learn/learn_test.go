@@ -164,3 +164,12 @@ func TestARiskyPatternKeepsReadsFromOpeningWhole(t *testing.T) {
 		t.Errorf("the low-risk read got %s, and the other %s", low, other)
 	}
 }
+
+func TestTheOldScopesGuardsAreNamed(t *testing.T) {
+	g := recordtest.New(t, recordtest.Config(t, t.TempDir(), testConfig))
+	g.Task(`{allow: [READ], on_deny: stop}`) // makes no call
+	g.Use(g.Task(`{allow: [READ], deny: [remove], protect: ["**/.env"], tools: {pay: {open: true, always_ask: true}}}`), "find", `{}`, "")
+	if yaml := learnFrom(t, g, func(*Learner) {}); !strings.Contains(yaml, "were under: `always_ask`, `deny`, `protect`.") {
+		t.Errorf("the draft is silent about them:\n%s", yaml)
+	}
+}
