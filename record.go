@@ -53,6 +53,10 @@ func (g *Gate) record(d *Decision) error {
 	}
 	if local := d.call.Local; local != nil {
 		r.Cwd, r.Root = local.Cwd, local.Root
+		// The gateway's follow from its config. The hook's differ from one event to the next.
+		if r.Door == "hook" {
+			r.Bases = local.Bases
+		}
 	}
 	if f := d.first; f != nil {
 		r.Decision, r.Steps = audit.Deny, d.Steps

@@ -36,6 +36,8 @@ func decodeBody(body []byte, r *Record, o *Outcome) error {
 			return readTexts(d, &r.Roles)
 		case "defaulted":
 			return readTexts(d, &r.Defaulted)
+		case "bases":
+			return readTexts(d, &r.Bases)
 		case "redacted":
 			return readTexts(d, &r.Redacted)
 		case "altered":

@@ -30,6 +30,7 @@ func appendRecord(b []byte, r *Record) []byte {
 	b = appendList(b, "defaulted", r.Defaulted, rawjson.AppendQuote)
 	b = appendOptional(b, "cwd", r.Cwd)
 	b = appendOptional(b, "root", r.Root)
+	b = appendList(b, "bases", r.Bases, rawjson.AppendQuote)
 	b = appendList(b, "redacted", r.Redacted, rawjson.AppendQuote)
 	b = appendList(b, "altered", r.Altered, rawjson.AppendQuote)
 	b = appendOptional(b, "arguments_digest", r.ArgumentsDigest)

@@ -21,6 +21,7 @@ func TestEveryFieldSurvives(t *testing.T) {
 	r.Time = r.Time.UTC().Round(0)
 	r.Asserted, r.Claims, r.Task, r.Session = []string{"verifier"}, jsontext.Value(`{"department":"hr"}`), "t1", "s1"
 	r.Kind, r.Cwd, r.Root, r.Approval = "prompt", "/repo/src", "/repo", "a1"
+	r.Bases = []string{"/repo"}
 	r.Layer, r.Code, r.Reason, r.Agent, r.Argument = "task-gate", "budget-spent", "No.", "billing", "order"
 	r.Would, r.Steps = []Would{{"a", "b", "c", "d", "e", "f"}, {}}, []Step{{"a", "b", true, "c", "d"}, {}}
 	outcome := Outcome{StatusRefused, "target-gate", "access-denied", "not yours", 1500 * time.Microsecond, jsontext.Value(`{"n":1.0}`)}

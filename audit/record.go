@@ -64,6 +64,8 @@ type Record struct {
 	// Cwd and Root are the hook's working directory and project root.
 	Cwd  string `json:"cwd,omitempty"`
 	Root string `json:"root,omitempty"`
+	// Bases are where a server that the hook's host runs may start relative paths.
+	Bases []string `json:"bases,omitempty"`
 
 	// Redacted names the arguments whose values differ from what was sent.
 	// Altered names the other facts that do, by their JSON names; it holds

@@ -72,7 +72,7 @@ type redaction struct {
 	maxString int
 	// changed is set by every replacement, and taken by whoever reports it.
 	changed bool
-	// secrets are the values that only their names gave away. A reason may quote them.
+	// secrets are the values that were replaced. A reason may quote one without what gave it away.
 	secrets []string
 }
 
@@ -117,6 +117,8 @@ func (r *redactor) record(in *Record) Record {
 	report("cwd")
 	out.Root = x.name(in.Root, maxText)
 	report("root")
+	out.Bases = x.names(in.Bases, maxSteps)
+	report("bases")
 
 	x.labels(&out.ID, &out.Door, &out.Method, &out.Task, &out.Session, &out.Kind, &out.Upstream,
 		&out.Decision, &out.Layer, &out.Code, &out.Rule, &out.Agent, &out.Argument, &out.Approval)

@@ -17,8 +17,8 @@ func (s *Snapshot) Recorded(r *audit.Record) ambit.Call {
 			call.Defaults = append(call.Defaults, rawjson.Member{Name: name, Value: value})
 		}
 	}
-	if r.Cwd != "" || r.Root != "" {
-		call.Local = &ambit.Local{Disk: disk.Local{}, Root: r.Root, Cwd: r.Cwd}
+	if r.Cwd != "" || r.Root != "" || len(r.Bases) > 0 {
+		call.Local = &ambit.Local{Disk: disk.Local{}, Root: r.Root, Cwd: r.Cwd, Bases: r.Bases}
 	}
 	return call
 }

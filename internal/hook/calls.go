@@ -36,10 +36,14 @@ func callsOf(s *app.Snapshot, e *event, here *ambit.Local) ([]ambit.Call, error)
 		call = withFilePath(call)
 	case call.Name == "web_fetch":
 		call.Arguments = withPromptURLs(e.input)
-	case slices.Contains([]string{"Bash", "Shell", "run_shell_command"}, call.Name):
+	case isShellTool(call.Name):
 		return shellCalls(s, call)
 	}
 	return []ambit.Call{call}, nil
+}
+
+func isShellTool(name string) bool {
+	return name == "Bash" || name == "Shell" || name == "run_shell_command"
 }
 
 // declaredCall finds the tool's declaration. An upstream's pattern never takes
@@ -105,10 +109,14 @@ func fileCalls(call ambit.Call, text, dir string) ([]ambit.Call, error) {
 	if len(p.removed) == 0 {
 		return []ambit.Call{call}, nil
 	}
-	removal, declaration := call, *call.Declaration
+	return []ambit.Call{call, removal(call, arguments(p.removed))}, nil
+}
+
+func removal(patch ambit.Call, arguments rawjson.Object) ambit.Call {
+	declaration := *patch.Declaration
 	declaration.Action = "delete"
-	removal.Declaration, removal.Arguments = &declaration, arguments(p.removed)
-	return []ambit.Call{call, removal}, nil
+	patch.Declaration, patch.Arguments = &declaration, arguments
+	return patch
 }
 
 // shellCalls turns a list of words into shell text. Codex applies a patch that

@@ -148,11 +148,15 @@ func join(ctx context.Context, s *app.Snapshot, caller ambit.Caller, scopeFile s
 	return caller, nil
 }
 
-// decide records and charges one call: the first, unless another would be refused.
 func decide(ctx context.Context, gate *ambit.Gate, caller ambit.Caller, calls []ambit.Call, e *event) *ambit.Decision {
 	for i := range calls {
 		calls[i].Door, calls[i].Method, calls[i].HostAsks = door, e.name, slices.Contains(e.host.promptModes, e.mode)
 	}
+	return Authorize(ctx, gate, caller, calls)
+}
+
+// Authorize records and charges one call: the first, unless another would be refused.
+func Authorize(ctx context.Context, gate *ambit.Gate, caller ambit.Caller, calls []ambit.Call) *ambit.Decision {
 	for _, other := range calls[1:] {
 		denial := gate.Explain(ctx, caller, other).Denial
 		// What a patch removes is part of what its own approval shows.

@@ -15,6 +15,7 @@ import (
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/hook"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -100,8 +101,7 @@ func (r *replayer) judge(ctx context.Context, e *audit.Entry) change {
 	}
 	r.now = e.Time
 	r.store.begin(e, run)
-	call := r.callOf(e, run)
-	d := r.candidate.Gate.Authorize(ctx, run.callerOf(e), call)
+	d := hook.Authorize(ctx, r.candidate.Gate, run.callerOf(e), hook.Recorded(r.candidate, r.callOf(e, run)))
 	run.finish(ctx, e, d)
 
 	was, is := recordedVerdict(e), verdictOf(d)
