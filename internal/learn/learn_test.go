@@ -85,6 +85,15 @@ func TestWhatALearnedScopeAllows(t *testing.T) {
 			runs:   [][]step{{{"add", `{}`, `{"id":7}`, ""}, {"remove", `{"contact_id":7}`, "", ""}}},
 			probes: []step{{"add", `{}`, `{"id":8}`, "ok"}, {"remove", `{"contact_id":6}`, "", refused}, {"remove", `{"contact_id":8}`, "", "ok"}},
 		},
+		"code is not prose, whatever its name ends in": {
+			runs: [][]step{{{"edit", `{"sql_text":"select 1","connection_string":"db=a"}`, "", ""}, {"shell", `{"text":"make","description":"Build"}`, "", ""}}},
+			probes: []step{
+				{"edit", `{"sql_text":"drop table a","connection_string":"db=a"}`, "", refused},
+				{"edit", `{"sql_text":"select 1","connection_string":"db=b"}`, "", refused},
+				{"shell", `{"text":"make clean","description":"Build"}`, "", refused},
+				{"shell", `{"text":"make","description":"Compile"}`, "", "ok"},
+			},
+		},
 		"reads": {
 			runs:   [][]step{{payDana}},
 			probes: []step{{"find", `{"any":1}`, "", "ok"}, {"vault", `{}`, "", "tool-out-of-scope"}, {"add", `{}`, "", "tool-out-of-scope"}},

@@ -30,6 +30,10 @@ func senseOf(name string) sense {
 	if len(words) == 0 {
 		return other
 	}
+	// sql_text and connection_string are no wording.
+	if n := len(words); n > 1 && isCarrier(words[n-1]) && (senseOf(words[n-2]) == code || words[n-2] == "connection") {
+		return code
+	}
 	switch words[len(words)-1] {
 	case "id", "uuid", "number":
 		return identifier
@@ -52,6 +56,11 @@ func senseOf(name string) sense {
 		return author
 	}
 	return other
+}
+
+// isCarrier reports whether a word says only that a value is text, and not what kind.
+func isCarrier(word string) bool {
+	return word == "body" || word == "content" || word == "string" || word == "text"
 }
 
 // wordsOf splits snake_case, kebab-case and camelCase, and drops plurals.

@@ -115,8 +115,12 @@ func matching(samples []sample, before, after string, expression func(string) st
 }
 
 func isProseName(name string, t *tool) bool {
-	// In a grant, the subject is whoever gets it.
-	return senseOf(name) == prose && t.category != grant
+	// In a grant, the subject is whoever gets it. The text of a tool that runs things may be what it runs.
+	if senseOf(name) != prose || t.category == grant {
+		return false
+	}
+	words := wordsOf(name)
+	return t.category != execute || !isCarrier(words[len(words)-1])
 }
 
 func isDate(text string) bool { return datePattern().MatchString(text) }
