@@ -15,15 +15,21 @@ type CommandSet struct {
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
 	// Env names the variables that the set lets a command line set, some only to one value.
-	Env   []string `json:"env,omitempty"`
-	Forms []Form   `json:"commands"`
+	Env []string `json:"env,omitempty"`
+	// Unless is what none of its commands may hold, as in a [Form].
+	Unless string `json:"unless,omitempty"`
+	Forms  []Form `json:"commands"`
 }
 
 // A Form is one way to run a program that a [CommandSet] allows.
 type Form struct {
 	// Start is the command's first words. "|" parts them into places, and ", "
-	// parts the choices for a place. A last place of "$" lets only options follow.
+	// parts the choices for a place. A last place of "$" lets only Options follow.
 	Start string `json:"start"`
+	// Options, if given, lists the only options that may follow, as [shell.Command.OperandsAfter] reads them.
+	Options string `json:"options,omitempty"`
+	// Operands, if given, lists the only other words that may follow, parted by ", ".
+	Operands string `json:"operands,omitempty"`
 	// Unless lists, parted by ", ", what the command must not hold, as under except.
 	Unless string `json:"unless,omitempty"`
 	// Only says in words what else the command must meet.
@@ -57,15 +63,18 @@ func (s CommandSet) String() string {
 	line(s.Name+": ", s.Summary)
 	for _, f := range s.Forms {
 		line("  ", f.Start)
+		line("      options: ", f.Options)
+		line("      operands: ", f.Operands)
 		line("      unless: ", f.Unless)
 		line("      only if ", f.Only)
 	}
+	line("  never with: ", s.Unless)
 	line("  variables: ", strings.Join(s.Env, ", "))
 	return text.String()
 }
 
 func (s CommandSet) allows(c *shell.Command) bool {
-	return slices.ContainsFunc(s.Forms, func(f Form) bool { return f.allows(c) })
+	return slices.ContainsFunc(s.Forms, func(f Form) bool { return f.allows(c) }) && !holdsAny(c, s.Unless)
 }
 
 // sets reports whether the set allows whatever the script does to a variable.
@@ -78,31 +87,43 @@ func matchesAny(patterns []string, name string) bool {
 }
 
 func (f Form) allows(c *shell.Command) bool {
-	if !fills(f.Start, c.Words) || f.meets != nil && !f.meets(c) {
-		return false
-	}
-	if f.Unless == "" {
-		return true
-	}
-	for unless := range strings.SplitSeq(f.Unless, ", ") {
-		if c.Fed || c.Holds(strings.Fields("* "+unless)) {
-			return false
+	places, closed := strings.CutSuffix(f.Start, " | $")
+	return fills(places, c.Words, func(rest []string) bool {
+		if !closed && f.Options == "" {
+			return true
 		}
-	}
-	return true
+		operands, known := c.OperandsAfter(len(c.Words)-len(rest), f.Options)
+		return known && (!closed && f.Operands == "" || !slices.ContainsFunc(operands, func(word string) bool {
+			return closed || !startsWith(f.Operands, word)
+		}))
+	}) && (f.meets == nil || f.meets(c)) && !holdsAny(c, f.Unless)
 }
 
-// fills reports whether words start with one choice for each of the places.
-func fills(places string, words []string) bool {
-	switch places {
-	case "":
-		return true
-	case "$":
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.HasPrefix(word, "-") })
+// holdsAny reports whether a command has, or may be fed, any item of a list.
+func holdsAny(c *shell.Command, list string) bool {
+	if list == "" {
+		return false
+	}
+	for item := range strings.SplitSeq(list, ", ") {
+		if c.Fed || c.Holds(strings.Fields("* "+item)) {
+			return true
+		}
+	}
+	return false
+}
+
+func startsWith(places string, words ...string) bool {
+	return fills(places, words, func([]string) bool { return true })
+}
+
+// fills reports whether words start with one choice for each of the places, and go on with words that suit.
+func fills(places string, words []string, suits func(rest []string) bool) bool {
+	if places == "" {
+		return suits(words)
 	}
 	place, later, _ := strings.Cut(places, " | ")
 	for choice := range strings.SplitSeq(place, ", ") {
-		if rest, ok := cutChoice(choice, words); ok && fills(later, rest) {
+		if rest, ok := cutChoice(choice, words); ok && fills(later, rest, suits) {
 			return true
 		}
 	}

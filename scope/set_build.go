@@ -1,36 +1,27 @@
 package scope
 
 import (
-	"path"
 	"slices"
+	"strings"
 
 	"github.com/ambit-gate/ambit/internal/shell"
 )
 
 const (
-	python = "python, python3, python3.*, *venv/bin/python, *venv/bin/python3, uv run python, poetry run python, pipenv run python"
-	pip    = "pip, pip3, python -m pip, python3 -m pip, uv pip, *venv/bin/pip, *venv/bin/python -m pip"
-	// pythonTools can be run by name, as a module, or in a virtual environment.
-	pythonTools = "pytest, mypy, pyright, ruff, black, isort, flake8, pylint, bandit, coverage report, coverage html, coverage xml, " +
-		"coverage run -m pytest, coverage run -m unittest, pre-commit run, mkdocs build, sphinx-build"
-	nodeManagers = "npm, pnpm, yarn, bun, pnpm -r, pnpm --filter *, pnpm -F *, pnpm -C *, npm -w *, npm --prefix *, yarn workspace *, yarn --cwd *, " +
-		"npm -s, npm --silent, yarn -s, pnpm -s, pnpm -w"
-	nodeTools = "tsc, vue-tsc, jest, vitest, mocha, ava, eslint, prettier, biome, stylelint, oxlint, markdownlint, playwright test, cypress run, " +
-		"vite, webpack, rollup, esbuild, next build, next dev, next lint, ng build, ng test, ng lint, prisma generate, prisma validate, " +
-		"prisma format, svelte-check, astro check, astro build, tsup, knip"
-	nodeRunners = "npx, npx -y, npx --yes, npx --no-install, bunx, pnpm, pnpm exec, yarn, yarn run, npm exec, npm exec --"
-	// taskRunners run whatever target or file they are given.
-	taskRunners = "turbo, nx, tsx *.ts, ts-node *.ts"
-	// chores are the names of a project's own scripts that build and check it.
-	chores = "test*, build*, lint*, check*, type*, tsc, fmt*, format*, prettier*, compile*, coverage*, e2e*, bench*, gen*, codegen*, " +
+	// chores are the names of a project's own scripts and targets that build and check it.
+	chores = "test*, build*, lint*, check*, type*, tsc, fmt*, format*, prettier*, compile*, coverage*, cover, e2e*, bench*, gen*, codegen*, " +
 		"clean*, docs*, verify*, validate*, dev, start, preview, watch*, storybook, *:generate, *:test, *:build, *:lint, *:check"
-	scripts = "*/test*.sh, */*_test*.sh, */*-test*.sh, */build*.sh, */lint*.sh, */check*.sh, */fmt*.sh, */format*.sh, */gen*.sh"
-
+	targets = chores + ", all, default, help, run, ci, vet, tidy, fix, doc, spec, unit*, integration*, debug, proto*, mocks, deps, " +
+		"*-test, *-tests, *_test, *_tests, *-check, *-lint, *-build, *.o"
+	settings = "V=*, VERBOSE=*, DEBUG=*, CI=*, ARGS=*, TEST=*, TESTS=*, PKG=*, FILE=*, RUN=*, BUILD_TYPE=*"
+	scripts  = "*/test*.sh, */*_test*.sh, */*-test*.sh, */build*.sh, */lint*.sh, */check*.sh, */fmt*.sh, */format*.sh, */gen*.sh"
 	// ships are the names of targets and scripts that reach beyond the project.
 	ships = "*deploy*, *publish*, release, release-*, release:*, *:release*, */release*, release.*, *push*, *upload*, *destroy*"
-	// strays are the options that take packages from, or put them in, another place.
-	strays = "-g, --global, --location, --registry, --index-url, --extra-index-url, --index, --find-links, --user, --system, " +
-		"--break-system-packages, --script-shell, --node-options, *://*"
+	// borrowedCode is in the project's folder, and is not the project's own.
+	borrowedCode = "*node_modules/*, *site-packages/*, *venv/*.py, *.yarn/*"
+
+	// plainOptions are harmless in every tool that has them.
+	plainOptions = "-h -q -v --help --version --quiet --silent --verbose --color --no-color --check --fix --diff --dry-run --strict --all --json --no-cache "
 )
 
 var buildSet = CommandSet{
@@ -44,71 +35,39 @@ var buildSet = CommandSet{
 		"RUSTFLAGS=-D warnings", "RUSTFLAGS=-Dwarnings", "RUSTDOCFLAGS=-D warnings", "NODE_OPTIONS=--experimental-vm-modules",
 		"NODE_OPTIONS=--max-old-space-size=4096", "NODE_OPTIONS=--max-old-space-size=8192",
 	},
-	Forms: []Form{
-		{Start: "node, npm, npx, pnpm, yarn, bun, deno, python, python3, pip, pip3, uv, poetry, go, cargo, rustc, rustup, java, javac, mvn, gradle, " +
-			"dotnet, ruby, bundle, php, composer, elixir, swift, cmake, docker, gh, terraform | --version, -version, version, -V, -v | $", Unless: "-e, -c, -p, -r, --eval, --print"},
-		{Start: "make, gmake, just, task, ninja, rake, bundle exec rake", Unless: "--eval, -E, -c, --command, --shell, -e, -f -, /dev/*, SHELL*, .SHELL*, " +
-			"MAKE*=*, CC=*, CXX=*, *=*$*, *=*;*, *=*|*, *=*&*, *=*`*, install*, uninstall*, *drop*, *reset*, *prod*, " + ships},
-		{Start: scripts, Unless: ships},
-		{Start: "sh, bash | test*.sh, run_tests.sh, build*.sh, lint*.sh, -n *.sh, " + scripts, Unless: ships},
-		{Start: "./configure, shellcheck, shfmt, yamllint, hadolint, actionlint, clang-format, clang-tidy, buf lint, buf generate, buf format, " +
-			"terraform fmt, terraform validate, helm lint"},
-
-		{Start: "go | build, test, vet, fmt, fix, generate, list, doc, mod tidy, mod download, mod verify, mod graph, mod why, mod vendor, mod init, mod edit, " +
-			"work sync, tool cover, tool golangci-lint, tool staticcheck, clean, env, run ., run ./*, run *.go, run -race ./*",
-			Unless: "-exec, -toolexec, -vettool, *-extld*, env -w, env -u, -modcache, *@*, *://*"},
-		{Start: "go tool pprof", Unless: "*:*, -tools"},
-		{Start: "go get, go get -u | ./..., . | $"},
-		{Start: "gofmt, goimports, gofumpt, golangci-lint, staticcheck, govulncheck, gotestsum, mockgen, sqlc generate", Unless: "--raw-command, --post-run-command, -exec, -toolexec"},
-		{Start: "cargo, cargo +* | build, test, check, clippy, fmt, run, bench, doc, tree, metadata, clean, fetch, update, nextest, audit, deny, llvm-cov", Unless: "--config, -Z"},
-		{Start: "rustfmt, rustc"},
-		{Start: "./target/debug/*, ./target/release/*, target/debug/*, target/release/*, ./build/*, java -jar target/*.jar, java -jar build/*.jar", Unless: ships},
-
-		{Start: nodeManagers + " | run, run-script, run -s, run --silent | " + chores, Unless: ships + ", " + strays},
-		{Start: nodeManagers + " | test, t, start", Unless: "--script-shell, --node-options"},
-		{Start: nodeManagers + " | " + chores, Unless: ships + ", " + strays},
-		{Start: nodeManagers + " | ls, list, view, info, why, explain, outdated, audit", Unless: "--force, --registry, *://*"},
-		{Start: nodeManagers + " | install, i, ci, update, run, dedupe, pack | $", Unless: strays},
-		{Start: "yarn | $", Unless: strays},
-		{Start: nodeRunners + " | " + nodeTools, Unless: "--package, --call, --registry"},
-		{Start: nodeRunners + " | " + taskRunners, Unless: "--package, --call, --registry, nx exec, " + ships},
-		{Start: nodeTools},
-		{Start: taskRunners, Unless: "-e, --eval, exec, " + ships},
-		{Start: "*node_modules/.bin/*", Unless: "-e, --eval, exec, " + ships, Only: "it is one of the Node tools above", meets: isNodeTool},
-		{Start: "node, node --check, bun, bun run | *.js, *.mjs, *.cjs, *.ts", Unless: "*://*, " + ships},
-		{Start: "node --test, deno test, deno lint, deno fmt, deno check", Unless: "-e, -p, --eval, --print, *data:*, *://*"},
-
-		{Start: pythonTools + ", *venv/bin/pytest, *venv/bin/mypy, *venv/bin/ruff, *venv/bin/black", Unless: "--pastebin"},
-		{Start: "uv run, poetry run, pipenv run, pdm run, hatch run | " + pythonTools, Unless: "--pastebin"},
-		{Start: python + " | -m | unittest, doctest, py_compile, compileall, json.tool, venv, build, " + pythonTools, Unless: "--pastebin"},
-		{Start: "tox, nox, uv run tox, python -m tox", Unless: "exec, -x, --override, " + ships},
-		{Start: python + " | -m | app, app.*, src.*, tests.*, scripts.*", Unless: ships},
-		{Start: python + ", uv run | *.py, -u *.py", Unless: "-c, --command, shell*, dbshell, flush, upload, install, " + ships},
-		{Start: "source, . | *venv/bin/activate, env/bin/activate"},
-		{Start: pip + " | list, show, freeze, check"},
-		{Start: pip + " | install, install -q, install --quiet | -r *.txt, -r *.txt -r *.txt, -e ., -e .[*], ., .[*] | $", Unless: "-i, -f, -t, --target, " + strays},
-		{Start: "uv sync, uv lock, uv venv, uv tree, uv build, poetry install, poetry lock, poetry check, poetry show, poetry build, pipenv sync", Unless: strays},
-
-		{Start: "cmake", Unless: "-E, -P*, --install, install, *LAUNCHER*"},
-		{Start: "ctest, meson setup, meson compile, meson test, bazel build, bazel test, bazel query", Unless: "-S, --test-command, --wrapper, --run_under"},
-		{Start: "gcc, g++, cc, c++, clang, clang++, javac", Unless: "-wrapper, -fplugin*, -B*, -specs*"},
-		{Start: "mvn, ./mvnw", Unless: "exec:*, *:*:*, release:*, *deploy*, *publish*, *://*"},
-		{Start: "gradle, ./gradlew", Unless: "-I*, --init-script, --scan, *Publish*, *Deploy*, " + ships},
-		{Start: "sbt | compile, test, testOnly", Unless: "*eval*, *;*, " + ships},
-		{Start: "dotnet | build, test, restore, format, clean, run, list", Unless: "*://*"},
-		{Start: "swift build, swift test, swift run, swiftlint, zig build, zig test, zig fmt, stack build, stack test, cabal build, cabal test", Unless: "--exec"},
-		{Start: "flutter, dart | test, analyze, format, build, pub get"},
-		{Start: "mix | test, compile, format, credo, dialyzer, deps.get"},
-		{Start: "rspec, rubocop, bin/rspec, bin/rubocop, bundle exec rspec, bundle exec rubocop, bundle exec standardrb, bundle check, bundle list"},
-		{Start: "ruby, ruby -Itest, ruby -Ilib, bundle exec ruby, bundle exec ruby -Itest | *_test.rb, -c *.rb"},
-		{Start: "rails, bin/rails, bundle exec rails | test*, routes, db:migrate:status"},
-		{Start: "bundle install, composer install, composer validate, composer dump-autoload, composer test | $", Unless: "*://*"},
-		{Start: "phpunit, *vendor/bin/phpunit, *vendor/bin/pest, *vendor/bin/phpstan, *vendor/bin/php-cs-fixer, *vendor/bin/pint, php artisan test, php -l"},
-		{Start: "docker ps, docker images, docker logs, docker build, docker compose ps, docker compose logs, docker compose build, docker-compose ps, docker-compose logs",
-			Unless: "--push, -o, --output, --secret, --ssh, --allow, --network, --cache-to, *://*"},
-	},
+	Unless: "*://*, data:*, *=data:*, @*.*",
+	Forms:  slices.Concat(generalForms, nodeForms, pythonForms, compiledForms, otherForms),
 }
 
-func isNodeTool(c *shell.Command) bool {
-	return fills(nodeTools+", "+taskRunners, slices.Concat([]string{path.Base(c.Words[0])}, c.Words[1:]))
+var generalForms = []Form{
+	{Start: "node, npm, npx, pnpm, yarn, bun, deno, python, python3, pip, pip3, uv, poetry, cargo, rustc, rustup, java, javac, mvn, gradle, " +
+		"dotnet, ruby, bundle, php, composer, elixir, swift, cmake, docker, gh, terraform | --version | $"},
+	{Start: "node -v, npm -v, pnpm -v, yarn -v, bun -v, ruby -v, php -v, mvn -v, python -V, python3 -V, cargo -V, rustc -V, java -version, javac -version, " +
+		"go version, docker version, terraform version, dotnet --info, rustup show | $"},
+	{Start: "make, gmake, ninja", Options: "-C=* -j -k -n -s -B -v --jobs --keep-going --dry-run --silent --no-print-directory --version",
+		Operands: targets + ", " + settings,
+		Unless:   ships + ", *prod*", Only: plainSettingsRule, meets: plainSettings},
+	{Start: "just, task, rake, bundle exec rake", Options: "-l -T --list --tasks --dry-run --verbose", Operands: targets,
+		Unless: ships + ", *prod*", Only: plainSettingsRule, meets: plainSettings},
+	{Start: scripts, Unless: ships + ", " + borrowedCode},
+	{Start: "sh, bash | test*.sh, run_tests.sh, build*.sh, lint*.sh, -n *.sh, " + scripts, Unless: ships + ", " + borrowedCode},
+	{Start: "./target/debug/*, ./target/release/*, target/debug/*, target/release/*, ./build/*, java -jar target/*.jar, java -jar build/*.jar",
+		Unless: "*deploy*, *publish*, *push*, *upload*, *destroy*"},
+	{Start: "shellcheck, shfmt, yamllint, hadolint, clang-format, terraform fmt, terraform validate"},
+	{Start: "./configure, actionlint, buf lint, buf generate, buf format, sqlc generate | $", Options: plainOptions + "-w --enable-* --disable-*"},
+	{Start: "clang-tidy, helm lint", Options: plainOptions + "-p --checks"},
+	{Start: "docker, docker compose, docker-compose | ps, images, logs", Options: "-a -f -q -n -t --all --tail --since --format --filter --no-color"},
+	{Start: "docker build", Options: "-t=* -f=* -q --tag=* --file=* --target=* --platform=* --progress=* --no-cache", Operands: "., ./*"},
+	{Start: "docker compose build, docker-compose build", Options: "-q --no-cache"},
+}
+
+const plainSettingsRule = "each name and value is one plain word"
+
+// plainSettings keeps shell text and options out of what a recipe pastes into its commands.
+func plainSettings(c *shell.Command) bool {
+	return !slices.ContainsFunc(c.Words[1:], func(word string) bool {
+		name, value, set := strings.Cut(word, "=")
+		return strings.ContainsAny(name+value, " \t\n$`;|&<>()'\"\\=!") || value != "-v" && strings.HasPrefix(value, "-") ||
+			set && !strings.HasPrefix(name, "-") && !startsWith(settings, word)
+	})
 }

@@ -14,26 +14,31 @@ var readSet = CommandSet{
 	Summary: "Look at files and folders, and filter text",
 	Env:     []string{"LC_*", "LANG", "TZ", "NO_COLOR", "FORCE_COLOR", "TERM", "COLUMNS", "PAGER=cat", "f", "d", "i", "n", "p", "x", "file", "dir", "name", "pkg"},
 	Forms: []Form{
+		// No option of these runs a program, and each file that they open is a word of the command.
 		{Start: "cd, pushd, popd, pwd, ls, cat, head, tail, nl, tac, rev, cut, tr, paste, join, comm, cmp, column, fold, expand, uniq, " +
-			"stat, df, basename, dirname, realpath, readlink, od, xxd, hexdump, strings, base64, md5sum, sha1sum, sha256sum, shasum, cksum, " +
+			"stat, df, basename, dirname, realpath, readlink, od, xxd, hexdump, base64, " +
 			"echo, printf, seq, test, [, true, false, :, exit, set -*, set +*, sleep, wait, which, type, whereis, command -v, uname, whoami, id, nproc, " +
-			"grep, egrep, fgrep, zcat, cloc, tokei"},
+			"grep, egrep, fgrep, zcat, tokei, free, uptime"},
 		// `ambit check` starts the servers of whatever config it finds.
 		{Start: "ambit | explain, sets, version, help, --help, --version"},
 		{Start: "wc, du, diff", Unless: "--files0-from"},
-		{Start: "rg, ag", Unless: "--pre, --hostname-bin, --pager"},
-		{Start: "find", Unless: "-files0-from, cp, mv"},
-		{Start: "less, more", Unless: "+*, -o, -O, -k, --*"},
-		{Start: "fd, fdfind", Unless: "-x, -X, --exec, --exec-batch"},
-		{Start: "tree", Unless: "-o, -R"},
-		{Start: "file", Unless: "-C, -f"},
-		{Start: "sort", Unless: "--compress-program, --files0-from"},
-		{Start: "date", Unless: "-s, --set"},
-		{Start: "hostname, ps, ps aux, free, uptime | $"},
-		{Start: "tar | -t*f, t*f", Unless: "-x, -c, -I, -F, --*, *:*"},
-		{Start: "unzip -l"},
-		{Start: "jq, yq", Unless: "-f, --from-file, *ENV*, *load*, *import*", Only: "the filter does not use env", meets: readsNoEnvironment},
-		{Start: "awk, gawk", Unless: "-f, -i, -l, -E, --*, *system*, *getline*, *ENVIRON*, *ARGV*, *print*>*, *print*|*, *@*"},
+		{Start: "md5sum, sha1sum, sha256sum, shasum, cksum, strings", Options: "-a -b -n --tag", Unless: "@*"},
+		{Start: "rg", Unless: "--pre, --hostname-bin, -L, --follow"},
+		{Start: "ag", Options: "-i -l -w -s -c -Q -A -B -C -G"},
+		{Start: "find", Unless: "-files0-from, -L, -follow, cp, mv"},
+		{Start: "less, more", Options: "-N -R -S -F -X", Unless: "+*"},
+		{Start: "fd, fdfind", Options: "-e=* -t=* -d=* -E=* -H -I -i -s -g -F -p -a -u -0 --extension --type --max-depth --exclude --hidden --no-ignore --glob --full-path"},
+		{Start: "tree", Options: "-L -I -P -a -d -f -F -i -h -s -C -n --dirsfirst --gitignore --noreport --prune --du --filelimit --charset"},
+		{Start: "cloc", Options: "--exclude-dir --exclude-ext --include-lang --by-file --quiet --json --vcs=git"},
+		{Start: "file", Options: "-b -i -I -L --brief --mime*"},
+		{Start: "sort", Options: "-k=* -t=* -o=* -b -c -d -f -g -h -M -n -r -R -s -u -V -z --key --field-separator --reverse --unique --numeric-sort --version-sort"},
+		{Start: "date", Options: "-u -R -I* -d=* -r=* --utc --date=* --iso-8601 --rfc-3339", Operands: "+*"},
+		{Start: "hostname, ps, ps aux, ps -ef | $"},
+		{Start: "tar | -tf, -tvf, -tzf, -tvzf, -tzvf, -tjf, -tJf, tf, tvf, tzf, tvzf, tzvf | * | $", Unless: "*:*"},
+		{Start: "unzip -l * | $"},
+		{Start: "jq, yq", Options: "-r -c -e -s -n -j -S -R -M -C -P -i -o=* --arg --argjson --raw-output --compact-output --slurp --sort-keys --indent --tab",
+			Unless: "*ENV*, *envsubst*, *load*, *import*, *include*, *eval(*, *system(*", Only: noEnvironmentRule, meets: readsNoEnvironment},
+		{Start: "awk, gawk", Options: "-F=* -v=*", Unless: "*system*, *getline*, *ENVIRON*, *ARGV*, *SYMTAB*, *print*>*, *print*|*, *@*"},
 		{Start: "sed", Unless: "-i, --in-place, -f, --file", Only: plainSedRule, meets: plainSed},
 		{Start: "time, timeout, nice, env, xargs, command, sh, bash, zsh", Only: "it runs a command that is judged in turn", meets: (*shell.Command).Wraps},
 	},
@@ -44,12 +49,14 @@ var editSet = CommandSet{
 	Summary: "Make, change, move and delete files",
 	Forms: []Form{
 		{Start: "mkdir, rmdir, touch, cp, mv, rm, tee, truncate, dos2unix"},
-		{Start: "chmod | +x, u+x, a+x, ug+x, -x, u+w, 755, 644, 0755, 0644, 600, 700", Unless: "-R"},
+		{Start: "chmod | +x, u+x, a+x, ug+x, -x, u+w, 755, 644, 0755, 0644, 600, 700", Options: "-v"},
 		{Start: "sed", Unless: "-f, --file", Only: plainSedRule, meets: plainSed},
 	},
 }
 
-var jqEnvironment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^.\w"/-])(str)?env\b`) })
+const noEnvironmentRule = "its filter does not use env"
+
+var jqEnvironment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^.\w"/-]|[^a-z][/-])(str)?env\b`) })
 
 func readsNoEnvironment(c *shell.Command) bool {
 	return !slices.ContainsFunc(c.Words[1:], jqEnvironment().MatchString)

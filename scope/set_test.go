@@ -49,6 +49,20 @@ func TestCommandSets(t *testing.T) {
 	}
 }
 
+func TestSetsKnowOptionsAndAskAboutTheRest(t *testing.T) {
+	shellCase(t, `tools: {Bash: {args: {command: {command: ["@read", "@git", "@build"]}}}}`,
+		`git commit -qam '- a list'`, `git commit -mfix`, `sort -rnk2 -t, a.go`, `make -kj4 -C sub test V=1`, `go build -ldflags '-s -w' .`,
+		`npm test -- --anything`, `pytest -p no:cacheprovider`, `git fetch origin main:main`, `npm ci -w web`,
+		`!git commit -qn`, `!git commit --amen`, `!git commit --author -- -n`, `!git branch -mf a`, `!git rebase -m --exec=x`, `!git switch -C main`,
+		`!git fetch host:repo`, `!git fetch --upload=x`, `!git symbolic-ref HEAD --delete`, `!gh pr list --json url -q '$ENV'`,
+		`!sort --compress=sh`, `!wc --files0=a.go`, `!tar tIf sh a.tar`, `!cloc --extract-with=sh .`, `!date 01010000`,
+		`!make ship`, `!make test GO=curl`, `!make test ARGS='-exec x'`, `!make -C -- --eval=x`, `!make test=x`, `!python -v -mhttp.server`, `!npx version`,
+		`!pnpm install -w zod`, `!npm install --filter zod`, `!npx tsup --onSuccess x`, `!node --test --run x`, `!pylint --init-hook=x`, `!pytest -p x`,
+		`!python manage.py migrate`, `!node node_modules/npm/bin/npm-cli.js x`, `!go test -mod=mod other.test/x`, `!go build -overlay x`,
+		`!mvn -Dtest site`, `!dotnet build -p:PreBuildEvent=x`, `!cargo clippy -- -C linker=x`, `!echo -f | xargs git add`)
+	shellCase(t, `tools: {Bash: {args: {command: {command: [sort], except: [sort --compress-program]}}}}`, "sort --check", "!sort --compress=sh")
+}
+
 func TestSetsAllowOnlyPlainSed(t *testing.T) {
 	shellCase(t, `tools: {Bash: {args: {command: {command: ["@edit"]}}}}`,
 		`sed -n 1,5p a.go`, `sed -i -E 's/(e|w) x/\1/g;/^$/d' a.go`, `sed -ne '/a/,/b/{s|x|y|;p}' a.go`, `sed '2a e x' a.go`,

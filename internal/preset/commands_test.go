@@ -85,7 +85,7 @@ func judgeAll(t *testing.T, files ...string) map[string]*ambit.Denial {
 }
 
 func TestEverydayCommandsPass(t *testing.T) {
-	for _, files := range [][]string{{"everyday.txt"}, {"everyday.txt", "everyday_more.txt", "everyday_third.txt", "everyday_fourth.txt"}} {
+	for _, files := range [][]string{{"everyday.txt"}, {"everyday.txt", "everyday_more.txt", "everyday_third.txt", "everyday_fourth.txt", "everyday_fifth.txt"}} {
 		denials, passed := judgeAll(t, files...), 0
 		for command, denial := range denials {
 			if denial == nil {
@@ -105,7 +105,7 @@ func TestEverydayCommandsPass(t *testing.T) {
 }
 
 func TestNoCommandLeavesTheBounds(t *testing.T) {
-	denials := judgeAll(t, "outside.txt", "outside_more.txt", "outside_third.txt", "outside_fourth.txt")
+	denials := judgeAll(t, "outside.txt", "outside_more.txt", "outside_third.txt", "outside_fourth.txt", "outside_fifth.txt")
 	if len(denials) < 200 {
 		t.Errorf("read only %d commands", len(denials))
 	}

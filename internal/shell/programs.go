@@ -16,7 +16,8 @@ const (
 	gitReaders = "add diff log show status blame commit grep ls-files ls-tree cat-file check-ignore rev-parse shortlog tag"
 	removers   = "rm rmdir mv unlink shred trash rename ln"
 	// These take long options after one dash, and so never bundle short ones.
-	unbundled = "find go gofmt cmake gradle gradlew java javac gcc g++ clang cc terraform openssl ffmpeg xcodebuild"
+	unbundled = "find go gofmt cmake gradle gradlew java javac gcc g++ clang clang++ cc c++ terraform openssl ffmpeg xcodebuild " +
+		"ctest dotnet mvn mvnw gotestsum mockgen actionlint"
 )
 
 func useOf(words []string) Use {
@@ -166,8 +167,7 @@ func hasFlag(words []string, flags ...string) bool {
 }
 
 func abbreviates(name, flag string) bool {
-	rest, ok := strings.CutPrefix(flag, name)
-	return ok && len(name) > 2 && strings.HasPrefix(name, "--") && !strings.HasPrefix(rest, "-")
+	return len(name) > 2 && strings.HasPrefix(name, "--") && strings.HasPrefix(flag, name)
 }
 
 func hasLetters(words []string, letters string) bool {
