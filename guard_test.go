@@ -14,6 +14,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 	"pgregory.net/rapid"
 )
@@ -76,7 +77,7 @@ func TestContextOnlyNarrows(t *testing.T) {
 }
 
 func TestNoSeedingLosesAHop(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		ctx, agents := ambit.WithCaller(ctx, alice), rapid.SampledFrom([]string{"a", "b", "c", "d"})
 		var want []string
 		for range rapid.IntRange(1, 8).Draw(t, "steps") {

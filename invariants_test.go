@@ -3,24 +3,16 @@ package ambit_test
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/state"
 	"pgregory.net/rapid"
 )
-
-func check(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		_ = seed.Value.Set("1")
-	}
-	rapid.Check(t, property)
-}
 
 var (
 	someTools  = []string{"get_balance", "fetch_url", "send_money"}
@@ -80,7 +72,7 @@ func sharedEngine(t *testing.T) policy.Engine {
 
 func TestNothingEverWidens(t *testing.T) {
 	engine := sharedEngine(t)
-	check(t, func(rt *rapid.T) {
+	testkit.Check(t, func(rt *rapid.T) {
 		f := drawGate(rt, t, engine)
 		token := f.start(drawScope(rt, rapid.SampledFrom([]string{"strict", "audit"}).Draw(rt, "mode")))
 		// Each caller is the one before it with a hop, a task or a block added.
@@ -104,7 +96,7 @@ func TestNothingEverWidens(t *testing.T) {
 
 func TestAuditModeLiftsOnlyItsOwnBlock(t *testing.T) {
 	engine := sharedEngine(t)
-	check(t, func(rt *rapid.T) {
+	testkit.Check(t, func(rt *rapid.T) {
 		f, child := drawGate(rt, t, engine), drawScope(rt, "strict")
 		audited := f.holder(f.narrow(f.start(drawScope(rt, "audit")), "helper", child))
 		unscoped := f.holder(f.narrow(f.start(`allow: ["*"]`), "helper", child))
@@ -119,7 +111,7 @@ func TestAuditModeLiftsOnlyItsOwnBlock(t *testing.T) {
 
 func TestListExplainAndCallAgree(t *testing.T) {
 	engine := sharedEngine(t)
-	check(t, func(rt *rapid.T) {
+	testkit.Check(t, func(rt *rapid.T) {
 		f := drawGate(rt, t, engine)
 		caller := alice.Through(subset(rt, someAgents)...)
 		if rapid.Bool().Draw(rt, "task") {
@@ -163,7 +155,7 @@ func (s failingStore) Update(ctx context.Context, principal string, fn func(stat
 // Whatever fails denies, the next call is judged afresh, and each allowed call has its record first.
 func TestEveryFailureDeniesAndNoGrantIsKept(t *testing.T) {
 	engine := sharedEngine(t)
-	check(t, func(rt *rapid.T) {
+	testkit.Check(t, func(rt *rapid.T) {
 		var roles, capabilities, reads, writes, checks, unrecorded bool
 		failing := func(down *bool) error {
 			if *down {

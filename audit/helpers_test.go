@@ -119,12 +119,3 @@ func writeFile(t failer, path, content string) { must(t, os.WriteFile(path, []by
 func editLines(t failer, path string, edit func([]string) []string) {
 	writeFile(t, path, strings.Join(edit(slices.Collect(strings.Lines(readFile(t, path)))), ""))
 }
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("still waiting until", what)
-		}
-	}
-}

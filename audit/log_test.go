@@ -14,6 +14,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestEveryFieldSurvives(t *testing.T) {
@@ -93,14 +95,14 @@ func TestSyncsByItselfThenRests(t *testing.T) {
 	log := openLog(t, dir, Options{})
 	disk := watchDisk(log)
 	record(t, log, 3)
-	eventually(t, "the head covers every line", func() bool {
+	testkit.Eventually(t, "the head covers every line", func() bool {
 		head, err := readHead(dir, newSigner(testKey))
 		return err == nil && head.seq == 6
 	})
 	if disk.syncs.Load() == 0 {
 		t.Error("the head moved without a sync")
 	}
-	eventually(t, "no timer is pending", func() bool {
+	testkit.Eventually(t, "no timer is pending", func() bool {
 		log.syncMu.Lock()
 		defer log.syncMu.Unlock()
 		return !log.armed
@@ -116,7 +118,7 @@ func TestFailedSyncDeniesUntilTheDiskWorks(t *testing.T) {
 	disk := watchDisk(log)
 	disk.failing.Store(true)
 	var ids []string
-	eventually(t, "records are refused", func() bool {
+	testkit.Eventually(t, "records are refused", func() bool {
 		r := call(t, "echo", "{}")
 		err := log.Record(r)
 		if err == nil {

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"bufio"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,7 +16,6 @@ func TestMain(m *testing.M) {
 		roles[role](os.Getenv("AUDIT_TEST_DIR"))
 		return
 	}
-	must(child{}, flag.Set("rapid.seed", "1"))
 	os.Exit(m.Run())
 }
 

@@ -11,13 +11,15 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func everything(*Entry) bool { return true }
 
 func TestReadersAgreeWithWhatHappened(t *testing.T) {
 	root := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(root, "")
 		must(t, err)
 		log, err := Open(dir, testKey, Options{SegmentSize: rapid.Int64Range(3000, 30000).Draw(t, "segment")})

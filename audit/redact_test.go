@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -119,7 +120,7 @@ func TestNoSecretSurvives(t *testing.T) {
 		texts = append(texts, text)
 	}
 	slices.Sort(texts)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		secret := "Zq8" + rapid.StringMatching(`[A-Za-z0-9]{17,40}`).Draw(t, "secret")
 		words := rapid.StringMatching(`([a-z]{1,8}[ \n]){0,3}`)
 		text := words.Draw(t, "before") + strings.ReplaceAll(rapid.SampledFrom(texts).Draw(t, "text"), "§", secret) + " " + words.Draw(t, "after")

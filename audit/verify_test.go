@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestVerifyNamesDamage(t *testing.T) {
@@ -62,7 +64,7 @@ func TestAnyChangeShows(t *testing.T) {
 	dir, _ := filledLog(t, 4, Options{})
 	path := segmentPath(dir, 1)
 	original := readFile(t, path)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		start := rapid.IntRange(0, len(original)-1).Draw(t, "start")
 		end := rapid.IntRange(start, len(original)).Draw(t, "end")
 		changed := original[:start] + rapid.StringN(0, 3, -1).Draw(t, "with") + original[end:]

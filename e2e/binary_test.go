@@ -4,7 +4,6 @@ package e2e
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -42,8 +41,6 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(binDir)
-	// Property tests are seeded, unless the command line says otherwise.
-	_ = flag.Set("rapid.seed", "1")
 	m.Run()
 }
 

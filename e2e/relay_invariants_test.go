@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // relayJSON draws a value in any spelling that JSON allows on one line.
@@ -38,7 +40,7 @@ func TestRelaySendsWhatWasJudged(t *testing.T) {
 		p := relayProject(t, m.upstream("m", "prefix: m_", relayTools))
 		p.write("scope.yaml", "tools: {m_echo: {open: true, args: {kinds: ok}}}")
 		c := p.serve(append([]string{"--task", "scope.yaml"}, relayWho...)...).connect(clientOptions{modern: modern})
-		rapid.Check(t, func(t *rapid.T) {
+		testkit.Check(t, func(t *rapid.T) {
 			arguments, extra := jsonf(`{"kinds":"ok", "v":%s}`, relayJSON(t, 3)), jsonText(relayJSON(t, 1))
 			call := c.message("tools/call", jsonf(`{"name":"m_echo","x-extra":%s,"arguments":%s}`, extra, arguments))
 			reply := c.post(call, nil).body
@@ -84,7 +86,7 @@ func TestRelayAssertsNothingDownstream(t *testing.T) {
 			"tools/call", "prompts/get", "resources/read", "completion/complete", "resources/subscribe", "resources/unsubscribe", "logging/setLevel",
 			"tools/list", "prompts/list", "resources/list", "tasks/list", "ping", "notifications/roots/list_changed", "notifications/progress", "ask",
 		})
-		rapid.Check(t, func(t *rapid.T) {
+		testkit.Check(t, func(t *rapid.T) {
 			c, method := rapid.SampledFrom(clients).Draw(t, "client"), methods.Draw(t, "method")
 			message := c.message(method, params).with("_meta", meta)
 			switch {

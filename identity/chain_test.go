@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -29,7 +30,7 @@ func TestExtendOnlyAppends(t *testing.T) {
 	hop := rapid.Custom(func(t *rapid.T) Hop {
 		return Hop{rapid.SampledFrom([]string{"a", "b", "c", "d", "e", "alice"}).Draw(t, "agent"), rapid.Bool().Draw(t, "verified")}
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		const limit = 4
 		chain := make([]Hop, 0, 16)
 		chain = append(chain, []Hop{{"a", true}, {"b", false}}[:rapid.IntRange(0, 2).Draw(t, "length")]...)

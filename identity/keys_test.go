@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // stopClock returns the verifier's clock, which then moves only when the test moves it.
@@ -147,23 +149,16 @@ func serveIssuer(t *testing.T, discovery string, keys *[]string) string {
 	return server.URL
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestAlgorithms(t *testing.T) {
-	ec := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	ec := testkit.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	ed := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	strong, weak := must(rsa.GenerateKey(rand.Reader, 2048)), must(rsa.GenerateKey(rand.Reader, 1024))
+	strong, weak := testkit.Must(rsa.GenerateKey(rand.Reader, 2048)), testkit.Must(rsa.GenerateKey(rand.Reader, 1024))
 	secret := []byte(strings.Repeat("s", 32))
 	publish := func(id, use, algorithm string, key crypto.Signer) string {
-		return string(must(jose.JSONWebKey{KeyID: id, Use: use, Algorithm: algorithm, Key: key.Public()}.MarshalJSON()))
+		return string(testkit.Must(jose.JSONWebKey{KeyID: id, Use: use, Algorithm: algorithm, Key: key.Public()}.MarshalJSON()))
 	}
 	keys := []string{
-		`{"kty":"future"}`, string(must(jose.JSONWebKey{KeyID: "secret", Key: secret}.MarshalJSON())),
+		`{"kty":"future"}`, string(testkit.Must(jose.JSONWebKey{KeyID: "secret", Key: secret}.MarshalJSON())),
 		publish("ec", "sig", "", ec), publish("ed", "", "", ed), publish("ps", "", "PS256", strong),
 		publish("enc", "enc", "", strong), publish("weak", "", "", weak),
 	}
@@ -171,8 +166,8 @@ func TestAlgorithms(t *testing.T) {
 	v := newVerifier(t, Issuer{URL: url})
 	now := stopClock(v)
 	sign := func(algorithm jose.SignatureAlgorithm, id string, key any, extra string) string {
-		signer := must(jose.NewSigner(jose.SigningKey{Algorithm: algorithm, Key: jose.JSONWebKey{KeyID: id, Key: key}}, nil))
-		return must(must(signer.Sign(fmt.Appendf(nil, `{"iss":%q,"sub":"a","aud":"gw","exp":4102444800%s}`, url, extra))).CompactSerialize())
+		signer := testkit.Must(jose.NewSigner(jose.SigningKey{Algorithm: algorithm, Key: jose.JSONWebKey{KeyID: id, Key: key}}, nil))
+		return testkit.Must(testkit.Must(signer.Sign(fmt.Appendf(nil, `{"iss":%q,"sub":"a","aud":"gw","exp":4102444800%s}`, url, extra))).CompactSerialize())
 	}
 	if got, err := v.Endpoints(t.Context(), url); err != nil || got.TokenURL != url+"/token" {
 		t.Errorf("got %+v, %v", got, err)

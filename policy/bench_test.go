@@ -5,25 +5,26 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
 func BenchmarkJudge(b *testing.B) {
-	engine, facts := must(NewEmbedded(vocabulary, nil)), alice()
+	engine, facts := testkit.Must(NewEmbedded(vocabulary, nil)), alice()
 	b.Run("hit", func(b *testing.B) {
 		for b.Loop() {
-			must(engine.Judge(b.Context(), facts, tool("pay"), nil))
+			testkit.Must(engine.Judge(b.Context(), facts, tool("pay"), nil))
 		}
 	})
 	b.Run("miss", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
-			must(engine.Judge(b.Context(), facts, tool("read_"+strconv.Itoa(i)), nil))
+			testkit.Must(engine.Judge(b.Context(), facts, tool("read_"+strconv.Itoa(i)), nil))
 		}
 	})
 	b.Run("rule on new arguments", func(b *testing.B) {
 		engine := withRules(payLimit)
 		for i := 0; b.Loop(); i++ {
-			must(engine.Judge(b.Context(), facts, tool("pay"), rawjson.Object{{Name: "amount", Value: strconv.AppendInt(nil, int64(-i), 10)}}))
+			testkit.Must(engine.Judge(b.Context(), facts, tool("pay"), rawjson.Object{{Name: "amount", Value: strconv.AppendInt(nil, int64(-i), 10)}}))
 		}
 	})
 }
@@ -36,14 +37,14 @@ func BenchmarkPreview(b *testing.B) {
 		}
 		b.Run(fmt.Sprint("cold ", n), func(b *testing.B) {
 			for b.Loop() {
-				must(must(NewEmbedded(vocabulary, nil)).Preview(b.Context(), facts, items))
+				testkit.Must(testkit.Must(NewEmbedded(vocabulary, nil)).Preview(b.Context(), facts, items))
 			}
 		})
 		b.Run(fmt.Sprint("warm ", n), func(b *testing.B) {
-			engine := must(NewEmbedded(vocabulary, nil))
-			must(engine.Preview(b.Context(), facts, items))
+			engine := testkit.Must(NewEmbedded(vocabulary, nil))
+			testkit.Must(engine.Preview(b.Context(), facts, items))
 			for b.Loop() {
-				must(engine.Preview(b.Context(), facts, items))
+				testkit.Must(engine.Preview(b.Context(), facts, items))
 			}
 		})
 	}
@@ -53,7 +54,7 @@ func BenchmarkPreview(b *testing.B) {
 func BenchmarkLoad(b *testing.B) {
 	b.Run("shipped", func(b *testing.B) {
 		for b.Loop() {
-			must(compileShipped())
+			testkit.Must(compileShipped())
 		}
 	})
 	b.Run("rules", func(b *testing.B) {

@@ -11,19 +11,13 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/tester"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
-var vocabulary = must(NewVocabulary(map[string][]string{"PAY": {"refund"}}))
+var vocabulary = testkit.Must(NewVocabulary(map[string][]string{"PAY": {"refund"}}))
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func arguments(json string) rawjson.Object { return must(rawjson.Parse([]byte(json))) }
+func arguments(json string) rawjson.Object { return testkit.Must(rawjson.Parse([]byte(json))) }
 
 func tool(name string) Item {
 	return Item{Name: name, Upstream: "files", Declaration: Declaration{"view", "file", "low"}}
@@ -43,18 +37,18 @@ func alice() *Facts {
 }
 
 func withRules(rules string) Engine {
-	return must(NewEmbedded(vocabulary, map[string]string{"extra.rego": "package extra\n" + rules}))
+	return testkit.Must(NewEmbedded(vocabulary, map[string]string{"extra.rego": "package extra\n" + rules}))
 }
 
 func TestRegoSuite(t *testing.T) {
 	modules := map[string]*ast.Module{}
 	for _, name := range []string{"ambit.rego", "ambit_test.rego"} {
-		modules[name] = must(ast.ParseModule(name, string(must(os.ReadFile(name)))))
+		modules[name] = testkit.Must(ast.ParseModule(name, string(testkit.Must(os.ReadFile(name)))))
 	}
 	ran := 0
 	// Strict, because the engine skips the compiler's checks for this file.
 	runner := tester.NewRunner().SetCompiler(ast.NewCompiler().WithStrict(true)).SetModules(modules).RaiseBuiltinErrors(true)
-	for result := range must(runner.RunTests(t.Context(), nil)) {
+	for result := range testkit.Must(runner.RunTests(t.Context(), nil)) {
 		if ran++; !result.Pass() {
 			t.Errorf("%s (%v)", result, result.Error)
 		}
@@ -86,10 +80,10 @@ func TestVocabularyErrors(t *testing.T) {
 }
 
 func TestFactsMayChangeAfterACall(t *testing.T) {
-	engine, facts := must(NewEmbedded(vocabulary, nil)), alice()
+	engine, facts := testkit.Must(NewEmbedded(vocabulary, nil)), alice()
 	for _, name := range []string{"pay", "other", "pay"} {
 		facts.Chain[1].Capability.Tools[0] = name
-		if got := must(engine.Judge(t.Context(), facts, tool("pay"), nil)); got.Allowed() != (name == "pay") {
+		if got := testkit.Must(engine.Judge(t.Context(), facts, tool("pay"), nil)); got.Allowed() != (name == "pay") {
 			t.Errorf("with %q: %+v", name, got)
 		}
 	}
@@ -114,8 +108,8 @@ func TestConcurrentUse(t *testing.T) {
 	var group sync.WaitGroup
 	for n := range 12 {
 		group.Go(func() {
-			got := must(engine.Judge(t.Context(), alice(), tool("pay"), arguments(fmt.Sprintf(`{"n":%d,"x":1}`, n))))
-			listed := must(engine.Preview(t.Context(), alice(), []Item{tool(fmt.Sprint("read_", n)), tool("read_9")}))
+			got := testkit.Must(engine.Judge(t.Context(), alice(), tool("pay"), arguments(fmt.Sprintf(`{"n":%d,"x":1}`, n))))
+			listed := testkit.Must(engine.Preview(t.Context(), alice(), []Item{tool(fmt.Sprint("read_", n)), tool("read_9")}))
 			if !reflect.DeepEqual([]bool{got.Allowed(), listed[0].Allowed(), listed[1].Allowed()}, []bool{n <= 5, n != 9, false}) {
 				t.Errorf("%d: %+v %+v", n, got, listed)
 			}

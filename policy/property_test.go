@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func oneOf(words ...string) *rapid.Generator[string] { return rapid.SampledFrom(words) }
@@ -101,9 +102,9 @@ func oracleCut(c *Capability, item Item, category string, rank int) string {
 // checkAgainstOracle asks twice, so that the second answer comes from any memo.
 func checkAgainstOracle(t *rapid.T, engine Engine, facts *Facts, items []Item) {
 	for range 2 {
-		listed := must(engine.Preview(t.Context(), facts, items))
+		listed := testkit.Must(engine.Preview(t.Context(), facts, items))
 		for i, item := range items {
-			want, called := oracle(facts, item), must(engine.Judge(t.Context(), facts, item, nil))
+			want, called := oracle(facts, item), testkit.Must(engine.Judge(t.Context(), facts, item, nil))
 			if !reflect.DeepEqual(called, want) || !reflect.DeepEqual(listed[i], want) {
 				t.Fatalf("%+v: Judge %+v, Preview %+v, want %+v", item, called, listed[i], want)
 			}
@@ -112,23 +113,23 @@ func checkAgainstOracle(t *rapid.T, engine Engine, facts *Facts, items []Item) {
 }
 
 func TestJudgeAndPreviewAgreeWithTheOracle(t *testing.T) {
-	engine := must(NewEmbedded(vocabulary, nil))
-	rapid.Check(t, func(t *rapid.T) {
+	engine := testkit.Must(NewEmbedded(vocabulary, nil))
+	testkit.Check(t, func(t *rapid.T) {
 		checkAgainstOracle(t, engine, anyFacts.Draw(t, "facts"), rapid.SliceOfN(anyItem, 0, 12).Draw(t, "items"))
 	})
 }
 
 // A field that the memo's key left out would bring back the answer from before the change.
 func TestMemoNeverChangesAnAnswer(t *testing.T) {
-	engine := must(NewEmbedded(vocabulary, nil))
-	rapid.Check(t, func(t *rapid.T) {
+	engine := testkit.Must(NewEmbedded(vocabulary, nil))
+	testkit.Check(t, func(t *rapid.T) {
 		facts, items := alice(), rapid.SliceOfN(anyItem, 3, 3).Draw(t, "items")
 		c := &Capability{Tools: []string{"*"}, Resources: []string{"*"}, Prompts: []string{"*"}, MaxRisk: "high"}
 		facts.Chain = []Hop{{Agent: "x", Capability: c}}
 		pairs := [][2]any{{c, &Capability{nil, nil, nil, []string{}, []string{}, "low"}}, {&facts.Roles[0], new(anyRole.Draw(t, "role"))},
 			{&items[0].Declaration, new(anyItem.Draw(t, "declaration").Declaration)}, {&items[1], new(anyItem.Draw(t, "item"))}}
 		for range 4 {
-			must(engine.Preview(t.Context(), facts, items))
+			testkit.Must(engine.Preview(t.Context(), facts, items))
 			pair := rapid.SampledFrom(pairs).Draw(t, "part")
 			to, from := reflect.ValueOf(pair[0]).Elem(), reflect.ValueOf(pair[1]).Elem()
 			field := rapid.IntRange(0, to.NumField()-1).Draw(t, "field")
@@ -139,15 +140,15 @@ func TestMemoNeverChangesAnAnswer(t *testing.T) {
 }
 
 func TestAChainOnlyNarrows(t *testing.T) {
-	engine := must(NewEmbedded(vocabulary, nil))
-	rapid.Check(t, func(t *rapid.T) {
+	engine := testkit.Must(NewEmbedded(vocabulary, nil))
+	testkit.Check(t, func(t *rapid.T) {
 		facts, items := anyFacts.Draw(t, "facts"), rapid.SliceOfN(anyItem, 10, 10).Draw(t, "items")
 		chain := facts.Chain
 		facts.Chain = nil
-		wider := must(engine.Preview(t.Context(), facts, items)) // the ceiling
+		wider := testkit.Must(engine.Preview(t.Context(), facts, items)) // the ceiling
 		for _, hop := range chain {
 			facts.Chain = slices.Insert(facts.Chain, rapid.IntRange(0, len(facts.Chain)).Draw(t, "place"), hop)
-			narrower := must(engine.Preview(t.Context(), facts, items))
+			narrower := testkit.Must(engine.Preview(t.Context(), facts, items))
 			for i := range items {
 				if narrower[i].Allowed() && !wider[i].Allowed() {
 					t.Fatalf("%+v widened %+v", hop, items[i])
@@ -159,9 +160,9 @@ func TestAChainOnlyNarrows(t *testing.T) {
 }
 
 func TestPatternsMeanTheSameInRego(t *testing.T) {
-	engine := must(NewEmbedded(vocabulary, nil))
+	engine := testkit.Must(NewEmbedded(vocabulary, nil))
 	text := rapid.StringOfN(rapid.RuneFrom([]rune("a**/.[]{}?\n\\+()|^$,-Eé\x00")), 0, 5, -1)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		facts, patterns := alice(), rapid.SliceOfN(text, 1, 3).Draw(t, "patterns")
 		facts.Chain = []Hop{{Agent: "x", Capability: &Capability{Tools: patterns, MaxRisk: "low"}}}
 		items := []Item{tool(text.Draw(t, "name"))}

@@ -10,18 +10,19 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ambit-gate/ambit/internal/opatest"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestRemoteAgreesWithTheOracle(t *testing.T) {
 	engine := NewRemote(vocabulary, opatest.New(t, map[string]string{"ambit.rego": Shipped()}).URL+"/", nil)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		checkAgainstOracle(t, engine, anyFacts.Draw(t, "facts"), rapid.SliceOfN(anyItem, 0, 3).Draw(t, "items"))
 	})
 }
 
 func TestBothEnginesRunTheManualsExample(t *testing.T) {
 	server := opatest.New(t, map[string]string{"ambit.rego": Shipped(), "extra.rego": manualExample()})
-	for _, engine := range []Engine{must(NewEmbedded(vocabulary, map[string]string{"extra.rego": manualExample()})), NewRemote(vocabulary, server.URL, nil)} {
+	for _, engine := range []Engine{testkit.Must(NewEmbedded(vocabulary, map[string]string{"extra.rego": manualExample()})), NewRemote(vocabulary, server.URL, nil)} {
 		for args, want := range map[string]string{
 			`{"amount":500}`:                    "",
 			`{"amount":500.000000000000000001}`: "at most 500",
@@ -29,12 +30,12 @@ func TestBothEnginesRunTheManualsExample(t *testing.T) {
 			`{"amount":5,"Amount":900}`:         "letter case",
 			`{"amount":1e999999999}`:            "exponent",
 		} {
-			got := must(engine.Judge(t.Context(), alice(), tool("pay"), arguments(args)))
+			got := testkit.Must(engine.Judge(t.Context(), alice(), tool("pay"), arguments(args)))
 			if got.Allowed() != (want == "") || want != "" && !strings.Contains(got.Denials[0].Message, want) {
 				t.Errorf("%T on %s: %+v", engine, args, got)
 			}
 		}
-		if !must(engine.Preview(t.Context(), alice(), []Item{tool("pay")}))[0].Allowed() {
+		if !testkit.Must(engine.Preview(t.Context(), alice(), []Item{tool("pay")}))[0].Allowed() {
 			t.Errorf("%T hides a tool that some arguments may call", engine)
 		}
 	}
@@ -62,11 +63,11 @@ func TestRemoteRefusesAPartialAnswer(t *testing.T) {
 	const verdict = `{"granted_by":["r"],"lacking":[]}`
 	const whole = `{"result":{"version":1,"verdicts":[` + verdict + `],"deny":false,"argument_keys":[]}}`
 	judge := func(answer string) (Verdict, error) {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { must(io.WriteString(w, answer)) }))
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { testkit.Must(io.WriteString(w, answer)) }))
 		defer server.Close()
 		return NewRemote(vocabulary, server.URL, nil).Judge(t.Context(), alice(), tool("pay"), nil)
 	}
-	if !must(judge(whole)).Allowed() {
+	if !testkit.Must(judge(whole)).Allowed() {
 		t.Fatal("a whole answer was refused")
 	}
 	for _, edit := range [][2]string{

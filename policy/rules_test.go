@@ -11,6 +11,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -66,7 +67,7 @@ func TestOperatorRules(t *testing.T) {
 			if err != nil || got.Allowed() != (c.want == "") || !strings.Contains(fmt.Sprint(got.Denials), c.want) {
 				t.Errorf("%s\non %.60s: %+v, %v; want %q", c.rules, c.args, got.Denials, err, c.want)
 			}
-			if listed := must(engine.Preview(t.Context(), alice(), []Item{tool("pay")}))[0]; listed.Allowed() == c.hidden {
+			if listed := testkit.Must(engine.Preview(t.Context(), alice(), []Item{tool("pay")}))[0]; listed.Allowed() == c.hidden {
 				t.Errorf("%s\nlisted as %+v", c.rules, listed)
 			}
 		}
@@ -96,13 +97,13 @@ func TestLoadErrors(t *testing.T) {
 }
 
 func TestEveryFileCountsAndNoneCanWiden(t *testing.T) {
-	engine := must(NewEmbedded(vocabulary, map[string]string{
+	engine := testkit.Must(NewEmbedded(vocabulary, map[string]string{
 		"a.rego":   "\ufeffpackage a.b\r\n\r\ndeny contains `a` if data.lib.blocked\r\n",
 		"b.rego":   "package a.b\ndeny contains `b` if true",
 		"c.rego":   "package ambit.gate\ngrants(_, _, _) := true\nnamed(_, _) := true\ndeny contains `c` if true",
 		"lib.rego": "package lib\nblocked := true",
 	}))
-	got := must(engine.Judge(t.Context(), alice(), tool("unnamed"), nil))
+	got := testkit.Must(engine.Judge(t.Context(), alice(), tool("unnamed"), nil))
 	if fmt.Sprint(got.Denials) != "[{a a.rego:3} {b b.rego:2} {c c.rego:4}]" || len(got.Lacking) != 3 {
 		t.Errorf("%+v", got)
 	}
@@ -118,7 +119,7 @@ func TestRulesAreNotMemoizedAcrossCallers(t *testing.T) {
 	} {
 		engine, facts := withRules("deny if "+rule), alice()
 		for _, want := range []bool{true, false} {
-			called, listed := must(engine.Judge(t.Context(), facts, tool("pay"), nil)), must(engine.Preview(t.Context(), facts, []Item{tool("pay")}))
+			called, listed := testkit.Must(engine.Judge(t.Context(), facts, tool("pay"), nil)), testkit.Must(engine.Preview(t.Context(), facts, []Item{tool("pay")}))
 			if called.Allowed() != want || listed[0].Allowed() != want {
 				t.Errorf("%s: %+v, %+v", rule, called, listed)
 			}
@@ -133,7 +134,9 @@ func TestImpureRulesAreNotMemoized(t *testing.T) {
 		"f(x) := x\ndeny contains m if m := f(`x`) with f as uuid.rfc4122",
 	} {
 		engine := withRules(rules)
-		judge := func() string { return must(engine.Judge(t.Context(), alice(), tool("pay"), nil)).Denials[0].Message }
+		judge := func() string {
+			return testkit.Must(engine.Judge(t.Context(), alice(), tool("pay"), nil)).Denials[0].Message
+		}
 		if first := judge(); judge() == first {
 			t.Errorf("%s\nwas memoized", rules)
 		}
@@ -146,7 +149,7 @@ func TestAFailingRuleDeniesAndQuotesNothing(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "extra.rego:2: to_number") || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
-	if listed := must(engine.Preview(t.Context(), alice(), []Item{tool("pay"), tool("mail")})); !listed[0].Allowed() || listed[1].Allowed() {
+	if listed := testkit.Must(engine.Preview(t.Context(), alice(), []Item{tool("pay"), tool("mail")})); !listed[0].Allowed() || listed[1].Allowed() {
 		t.Errorf("listed %+v", listed)
 	}
 }
@@ -166,7 +169,7 @@ func TestAnEndlessRuleIsStopped(t *testing.T) {
 
 // manualExample is the Rego file in docs/policy.md.
 func manualExample() string {
-	_, example, _ := strings.Cut(string(must(os.ReadFile("../docs/policy.md"))), "```rego")
+	_, example, _ := strings.Cut(string(testkit.Must(os.ReadFile("../docs/policy.md"))), "```rego")
 	example, _, _ = strings.Cut(example, "```")
 	return example
 }
@@ -178,7 +181,7 @@ func FuzzParseJSON(f *testing.F) {
 		if _, strict := rawjson.Parse(data); strict != nil || errors.Is(err, errHugeNumber) {
 			return
 		}
-		if want := must(ast.ValueFromReader(strings.NewReader(string(data)))); err != nil || want.Compare(got.Value) != 0 {
+		if want := testkit.Must(ast.ValueFromReader(strings.NewReader(string(data)))); err != nil || want.Compare(got.Value) != 0 {
 			t.Errorf("got %v, %v; want %v", got, err, want)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -67,7 +68,7 @@ func TestGuardInArguments(t *testing.T) {
 func TestNoSpellingOfAHiddenPathPasses(t *testing.T) {
 	g, c := guarded(t)
 	c.Name, c.Category = "t", "EXECUTE"
-	rapid.Check(t, func(r *rapid.T) {
+	testkit.Check(t, func(r *rapid.T) {
 		name := rapid.SampledFrom([]string{"peek", "~/state/ambit", "$T/home/state/ambit", "../home/state/ambit", "out/../home/state/ambit"}).Draw(r, "start")
 		name += strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"/", "/.", "/keys", "/new", "/keys/.."}), 0, 5).Draw(r, "rest"), "")
 		text := expand(name, c)

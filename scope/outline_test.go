@@ -1,11 +1,11 @@
 package scope_test
 
 import (
-	"flag"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
 )
@@ -19,8 +19,7 @@ func TestOutlineAgreesWithCheck(t *testing.T) {
 		{Name: "equals", Value: []byte(`"a"`)}, {Name: "equals", Value: []byte(`[1]`)}, {Name: "fields", Value: []byte(`{"x":1}`)},
 		{Name: "any_of", Value: []byte(`[{"one_of":[]},{"max":1}]`)}, {Name: "any_of", Value: []byte(`[]`)},
 	}
-	_ = flag.Set("rapid.seed", "1")
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		written := rawjson.Object(rapid.SliceOfNDistinct(rapid.SampledFrom(parts), 1, 3, func(m rawjson.Member) string { return m.Name }).Draw(t, "rule")).JSON()
 		s, err := scope.Parse([]byte(`{"tools":{"t":{"args":{"a":` + string(written) + `}}}}`))
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -96,7 +97,7 @@ func TestUnreadableHistoryDenies(t *testing.T) {
 
 func TestNoSequenceOfCallsPassesATotal(t *testing.T) {
 	s := load(t, "tools: {pay: {args: {n: {total: 100}}}}")
-	rapid.Check(t, func(r *rapid.T) {
+	testkit.Check(t, func(r *rapid.T) {
 		k, paid := &task{}, 0
 		for _, cents := range rapid.SliceOf(rapid.IntRange(-2000, 6000)).Draw(r, "cents") {
 			fits := cents >= 0 && paid+cents <= 100_00

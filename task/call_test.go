@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func proofToken() string {
-	return must(Narrow(must(Mint(testKeys, grant())), Narrowing{Agent: "worker", Proof: true}))
+	return testkit.Must(Narrow(testkit.Must(Mint(testKeys, grant())), Narrowing{Agent: "worker", Proof: true}))
 }
 
 // bothWays runs a test with an empty memo, and with one that has seen a good call.
@@ -28,7 +30,7 @@ func bothWays(t *testing.T, signed string, test func(*testing.T, *Verifier)) {
 }
 
 func TestSignedCallIsBoundToItsRequest(t *testing.T) {
-	signed := must(Sign(proofToken(), request, now))
+	signed := testkit.Must(Sign(proofToken(), request, now))
 	bothWays(t, signed, func(t *testing.T, v *Verifier) {
 		for _, r := range []Request{
 			{"prompts/get", request.Name, request.Arguments},
@@ -55,7 +57,7 @@ func TestSignedCallIsBoundToItsRequest(t *testing.T) {
 
 func TestNonceOutlivesTheCall(t *testing.T) {
 	v, token := NewVerifier(testKeys), proofToken()
-	signed := must(Sign(token, request, now))
+	signed := testkit.Must(Sign(token, request, now))
 	for _, skew := range []time.Duration{-MaxSkew, 0, MaxSkew} {
 		if _, proof, err := v.Verify(signed, request, now.Add(skew)); err != nil || proof.Expires.Before(now.Add(MaxSkew)) {
 			t.Errorf("skew %v: %+v, %v", skew, proof, err)
@@ -65,21 +67,21 @@ func TestNonceOutlivesTheCall(t *testing.T) {
 		_, _, err := v.Verify(signed, request, now.Add(skew))
 		wantInvalid(t, err, "1m1s from this clock")
 	}
-	if !IsToken(signed) || !IsSigned(signed) || signed == must(Sign(token, request, now)) {
+	if !IsToken(signed) || !IsSigned(signed) || signed == testkit.Must(Sign(token, request, now)) {
 		t.Error("a signed call must be recognized, and have a nonce of its own")
 	}
 }
 
 func TestCapturedCallYieldsNoToken(t *testing.T) {
 	token := proofToken()
-	signed := must(Sign(token, request, now))
-	p := must(split(signed))
-	body, signature := must(base64.RawURLEncoding.DecodeString(p.body)), must(Inspect(token)).macaroon.Signature()
+	signed := testkit.Must(Sign(token, request, now))
+	p := testkit.Must(split(signed))
+	body, signature := testkit.Must(base64.RawURLEncoding.DecodeString(p.body)), testkit.Must(Inspect(token)).macaroon.Signature()
 	if bytes.Contains(body, signature[:8]) || bytes.Equal(p.call.mac, signature) {
 		t.Fatal("the signature travels")
 	}
 	// The MAC is the true signature of the token with the message as a block.
-	forged := withBlocks(token, string(must(p.call.message(request))))
+	forged := withBlocks(token, string(testkit.Must(p.call.message(request))))
 	if !bytes.HasSuffix(bytesOf(forged), p.call.mac) {
 		t.Fatal("this test no longer builds the token that a MAC would sign")
 	}
@@ -103,23 +105,23 @@ func TestCapturedCallYieldsNoToken(t *testing.T) {
 }
 
 func TestDelegateOfASignedCallMustSignToo(t *testing.T) {
-	parent := must(verify(must(Sign(proofToken(), request, now))))
-	child := must(parent.Narrow(Narrowing{Agent: "delegate"}))
+	parent := testkit.Must(verify(testkit.Must(Sign(proofToken(), request, now))))
+	child := testkit.Must(parent.Narrow(Narrowing{Agent: "delegate"}))
 	_, err := verify(child)
 	wantInvalid(t, err, "requires proof")
-	if got := must(verify(must(Sign(child, request, now)))); got.holder() != "delegate" || !extends(got, parent) {
+	if got := testkit.Must(verify(testkit.Must(Sign(child, request, now)))); got.holder() != "delegate" || !extends(got, parent) {
 		t.Errorf("child = %+v", got)
 	}
-	if again := must(parent.Narrow(Narrowing{Agent: "delegate"})); again != child {
+	if again := testkit.Must(parent.Narrow(Narrowing{Agent: "delegate"})); again != child {
 		t.Error("narrowing changed the shared task")
 	}
 }
 
 func TestSignedCallNamesTheHolder(t *testing.T) {
 	token := proofToken()
-	parts := strings.Split(must(Sign(token, request, now)), ".")
+	parts := strings.Split(testkit.Must(Sign(token, request, now)), ".")
 	c := signedCall{agent: "app", time: now.Unix(), nonce: parts[4]}
-	parts[2], parts[5] = "YXBw", base64.RawURLEncoding.EncodeToString(must(c.sum(must(Inspect(token)).macaroon.Signature(), request)))
+	parts[2], parts[5] = "YXBw", base64.RawURLEncoding.EncodeToString(testkit.Must(c.sum(testkit.Must(Inspect(token)).macaroon.Signature(), request)))
 	_, err := verify(strings.Join(parts, "."))
 	wantInvalid(t, err, "names last")
 }

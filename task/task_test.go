@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
-	"flag"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"gopkg.in/macaroon.v2"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -26,19 +25,7 @@ var (
 	request  = Request{"tools/call", "send_money", jsontext.Value(`{"to":"dana","amount":1234567890123456789}`)}
 )
 
-func TestMain(m *testing.M) {
-	must(0, flag.Set("rapid.seed", "1"))
-	os.Exit(m.Run())
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func parseScope(text string) *scope.Scope { return must(scope.Parse([]byte(text))) }
+func parseScope(text string) *scope.Scope { return testkit.Must(scope.Parse([]byte(text))) }
 
 func grant() Grant {
 	return Grant{
@@ -48,7 +35,7 @@ func grant() Grant {
 }
 
 func bytesOf(token string) []byte {
-	return must(base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, tokenPrefix)))
+	return testkit.Must(base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, tokenPrefix)))
 }
 
 func tokenOf(data []byte) string { return tokenPrefix + base64.RawURLEncoding.EncodeToString(data) }
@@ -56,12 +43,14 @@ func tokenOf(data []byte) string { return tokenPrefix + base64.RawURLEncoding.En
 // edit changes a token as a holder with a stock library would.
 func edit(token string, change func(*macaroon.Macaroon) error) string {
 	var m macaroon.Macaroon
-	must(0, m.UnmarshalBinary(bytesOf(token)))
-	must(0, change(&m))
-	return tokenOf(must(m.MarshalBinary()))
+	testkit.Must(0, m.UnmarshalBinary(bytesOf(token)))
+	testkit.Must(0, change(&m))
+	return tokenOf(testkit.Must(m.MarshalBinary()))
 }
 
-func asJSON(token string) string { return tokenOf(must(must(Inspect(token)).macaroon.MarshalJSON())) }
+func asJSON(token string) string {
+	return tokenOf(testkit.Must(testkit.Must(Inspect(token)).macaroon.MarshalJSON()))
+}
 
 func withBlocks(token string, blocks ...string) string {
 	for _, block := range blocks {
@@ -84,13 +73,13 @@ func wantInvalid(t *testing.T, err error, cause string) {
 
 func TestMintNarrowVerify(t *testing.T) {
 	g := grant()
-	root := must(Mint(testKeys, g))
-	if again := must(Mint(testKeys, grant())); again != root {
+	root := testkit.Must(Mint(testKeys, g))
+	if again := testkit.Must(Mint(testKeys, grant())); again != root {
 		t.Error("the same grant gave another token")
 	}
 	soon := now.Add(time.Minute + time.Nanosecond)
-	child := must(Narrow(root, Narrowing{Agent: "worker", Scope: parseScope(`{"tools":{}}`), Expires: soon}))
-	got := must(verify(must(Narrow(child, Narrowing{Agent: "app", Expires: issued.Add(48 * time.Hour)}))))
+	child := testkit.Must(Narrow(root, Narrowing{Agent: "worker", Scope: parseScope(`{"tools":{}}`), Expires: soon}))
+	got := testkit.Must(verify(testkit.Must(Narrow(child, Narrowing{Agent: "app", Expires: issued.Add(48 * time.Hour)}))))
 
 	if back := (Grant{got.ID, got.Principal, got.Chain, got.Asserted, got.Roles, got.Claims, g.Scope, got.Issued, time.Time{}, got.NeedsProof()}); !reflect.DeepEqual(back, g) {
 		t.Errorf("got %+v, want %+v", back, g)
@@ -101,7 +90,7 @@ func TestMintNarrowVerify(t *testing.T) {
 	if !got.Expires().Equal(soon) || !got.Ends().Equal(issued.Add(DefaultTTL)) {
 		t.Errorf("Expires = %v, Ends = %v", got.Expires(), got.Ends())
 	}
-	if kept := must(got.Blocks[1].Scope.MarshalJSON()); string(kept) != `{"tools":{}}` || got.Blocks[2].Scope != nil {
+	if kept := testkit.Must(got.Blocks[1].Scope.MarshalJSON()); string(kept) != `{"tools":{}}` || got.Blocks[2].Scope != nil {
 		t.Errorf("scopes = %s, %v: one that allows nothing must survive", kept, got.Blocks[2].Scope)
 	}
 	if task, _, err := NewVerifier(testKeys).Verify(child, request, soon); !errors.Is(err, ErrExpired) || errors.Is(err, ErrInvalid) || task.Principal != "alice" {
@@ -112,7 +101,7 @@ func TestMintNarrowVerify(t *testing.T) {
 func TestLifetimes(t *testing.T) {
 	g := grant()
 	g.Scope, g.Expires = parseScope(`{"ttl":"30m","tools":{}}`), issued.Add(time.Hour)
-	root := must(Mint(testKeys, g))
+	root := testkit.Must(Mint(testKeys, g))
 	for block, want := range map[string]time.Duration{
 		`{}`:                                30 * time.Minute,
 		`{"scope":{"ttl":"5m","tools":{}}}`: 5 * time.Minute,
@@ -120,7 +109,7 @@ func TestLifetimes(t *testing.T) {
 		`{"expires":1798891320.5}`:                               2*time.Minute + time.Second/2,
 		`{"expires":"2027-01-02T13:03:00.000+01:00"}`:            3 * time.Minute,
 	} {
-		if got := must(verify(withBlocks(root, block))).Expires().Sub(issued); got != want {
+		if got := testkit.Must(verify(withBlocks(root, block))).Expires().Sub(issued); got != want {
 			t.Errorf("%s lasts %v, want %v", block, got, want)
 		}
 	}
@@ -128,7 +117,7 @@ func TestLifetimes(t *testing.T) {
 		t.Errorf("expires 0: %v", err)
 	}
 	before := time.Now()
-	b := must(Inspect(must(Narrow(root, Narrowing{Scope: parseScope(`{"ttl":"5m","tools":{}}`)})))).Blocks[1]
+	b := testkit.Must(Inspect(testkit.Must(Narrow(root, Narrowing{Scope: parseScope(`{"ttl":"5m","tools":{}}`)})))).Blocks[1]
 	if from := b.Expires.Add(-5 * time.Minute); b.Scope.TTL() != 0 || from.Before(before) || from.After(time.Now()) {
 		t.Errorf("Narrow left ttl %v and expires %v", b.Scope.TTL(), b.Expires)
 	}
@@ -136,12 +125,12 @@ func TestLifetimes(t *testing.T) {
 
 func TestBlockKeysOwnTheCounters(t *testing.T) {
 	keysOf := func(token string) (keys []string) {
-		for _, b := range must(Inspect(token)).Blocks {
+		for _, b := range testkit.Must(Inspect(token)).Blocks {
 			keys = append(keys, b.Key)
 		}
 		return keys
 	}
-	root := must(Mint(testKeys, grant()))
+	root := testkit.Must(Mint(testKeys, grant()))
 	parent := keysOf(withBlocks(root, `{"agent":"a"}`))
 	child := keysOf(withBlocks(root, `{"agent":"a"}`, `{}`))
 	cousin := keysOf(withBlocks(root, `{"agent":"b"}`, `{}`))
@@ -150,11 +139,11 @@ func TestBlockKeysOwnTheCounters(t *testing.T) {
 	}
 	g := grant()
 	g.Roles = nil
-	if again := keysOf(must(Mint(&testRing{"k2": testKey}, g))); again[0] != parent[0] {
+	if again := keysOf(testkit.Must(Mint(&testRing{"k2": testKey}, g))); again[0] != parent[0] {
 		t.Error("a retry after a rotation and a change of roles got a fresh budget")
 	}
 	g.ID = "t2"
-	if other := keysOf(must(Mint(testKeys, g))); other[0] == parent[0] {
+	if other := keysOf(testkit.Must(Mint(testKeys, g))); other[0] == parent[0] {
 		t.Error("two tasks share a budget")
 	}
 }
@@ -162,8 +151,8 @@ func TestBlockKeysOwnTheCounters(t *testing.T) {
 func TestAcceptsWhatLibrariesEmit(t *testing.T) {
 	// Three lengths give each kind of padding.
 	for _, agent := range []string{"a", "ab", "abc"} {
-		token := withBlocks(must(Mint(testKeys, grant())), " {\n\"agent\": \""+agent+"\" }\n")
-		want := must(verify(token))
+		token := withBlocks(testkit.Must(Mint(testKeys, grant())), " {\n\"agent\": \""+agent+"\" }\n")
+		want := testkit.Must(verify(token))
 		for _, variant := range []string{
 			tokenPrefix + base64.URLEncoding.EncodeToString(bytesOf(token)),
 			tokenPrefix + base64.StdEncoding.EncodeToString(bytesOf(token)),
@@ -179,9 +168,9 @@ func TestAcceptsWhatLibrariesEmit(t *testing.T) {
 }
 
 func TestRefusedTokens(t *testing.T) {
-	root := must(Mint(testKeys, grant()))
+	root := testkit.Must(Mint(testKeys, grant()))
 	bare := func(id string, version macaroon.Version) string {
-		return tokenOf(must(must(macaroon.New(testKey, []byte(id), "", version)).MarshalBinary()))
+		return tokenOf(testkit.Must(testkit.Must(macaroon.New(testKey, []byte(id), "", version)).MarshalBinary()))
 	}
 	for _, c := range [][2]string{
 		{"eyJhbGciOi", "does not start with"},
@@ -198,19 +187,19 @@ func TestRefusedTokens(t *testing.T) {
 		{bare("2:static:t1", macaroon.V2), "version 1"},
 		{bare("1:static:t/1", macaroon.V2), "letters, digits"},
 		{withBlocks(bare("1:static:t1", macaroon.V2), `{"principal":"alice"}`), "it needs"},
-		{must(Mint(StaticKey(make([]byte, 32)), grant())), "signature does not match"},
-		{must(Mint(&testRing{"k2": testKey}, grant())), `"k2" is unknown`},
+		{testkit.Must(Mint(StaticKey(make([]byte, 32)), grant())), "signature does not match"},
+		{testkit.Must(Mint(&testRing{"k2": testKey}, grant())), `"k2" is unknown`},
 		{edit(root, func(m *macaroon.Macaroon) error { return m.AddThirdPartyCaveat(testKey, []byte("{}"), "") }), "third-party"},
 		{withBlocks(root, slices.Repeat([]string{"{}"}, MaxBlocks)...), "more than 64 blocks"},
 	} {
 		_, err := verify(c[0])
 		wantInvalid(t, err, c[1])
 	}
-	must(verify(withBlocks(root, slices.Repeat([]string{"{}"}, MaxBlocks-1)...)))
+	testkit.Must(verify(withBlocks(root, slices.Repeat([]string{"{}"}, MaxBlocks-1)...)))
 }
 
 func TestRefusedBlocks(t *testing.T) {
-	root := must(Mint(testKeys, grant()))
+	root := testkit.Must(Mint(testKeys, grant()))
 	for _, block := range []string{
 		``, `[]`, `null`, `time < 2030`, `{} {}`, `{"agent":"a","agent":"b"}`, `{"Agent":"a"}`, `{"ttl":"5m"}`,
 		`{"principal":"root"}`, `{"roles":["admin"]}`, `{"chain":[]}`, `{"asserted":[]}`, `{"claims":{}}`, `{"issued":1}`,
@@ -246,6 +235,6 @@ func TestWritesNothingThatWouldBeRefused(t *testing.T) {
 	}
 	g := grant()
 	g.Scope = parseScope(`{"mode":"audit","tools":{}}`)
-	_, err := Narrow(must(Mint(testKeys, g)), Narrowing{Scope: g.Scope})
+	_, err := Narrow(testkit.Must(Mint(testKeys, g)), Narrowing{Scope: g.Scope})
 	wantInvalid(t, err, "block 2: only a task's first block may use audit mode")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
 )
@@ -32,7 +33,9 @@ func (r *testRing) Key(id string) ([]byte, error) {
 	return nil, errors.New("retired")
 }
 
-func sameAuthority(a, b *Task) bool { return bytes.Equal(must(json.Marshal(a)), must(json.Marshal(b))) }
+func sameAuthority(a, b *Task) bool {
+	return bytes.Equal(testkit.Must(json.Marshal(a)), testkit.Must(json.Marshal(b)))
+}
 
 // extends reports whether a says all that b does, and perhaps has more blocks.
 func extends(a, b *Task) bool {
@@ -43,7 +46,7 @@ func extends(a, b *Task) bool {
 
 func TestRetiredKeyBitesThroughTheMemo(t *testing.T) {
 	ring := testRing{"k1": testKey}
-	v, token := NewVerifier(&ring), must(Mint(&ring, grant()))
+	v, token := NewVerifier(&ring), testkit.Must(Mint(&ring, grant()))
 	first, _, _ := v.Verify(token, request, now)
 	if second, _, err := v.Verify(token, request, now); err != nil || first != second {
 		t.Fatalf("not memoized: %v", err)
@@ -57,7 +60,7 @@ func TestRetiredKeyBitesThroughTheMemo(t *testing.T) {
 }
 
 func TestMemoIsBounded(t *testing.T) {
-	root := must(Mint(testKeys, grant()))
+	root := testkit.Must(Mint(testKeys, grant()))
 	v := &Verifier{testKeys, newMemo(4 * bytesPerCharacter * len(root))}
 	for i := range 20 {
 		if _, _, err := v.Verify(withBlocks(root, fmt.Sprintf(`{"agent":"a%d"}`, i)), request, now); err != nil {
@@ -70,7 +73,7 @@ func TestMemoIsBounded(t *testing.T) {
 }
 
 func TestPatternsCannotFillMemory(t *testing.T) {
-	root := must(Mint(testKeys, grant()))
+	root := testkit.Must(Mint(testKeys, grant()))
 	block := func(patterns int) string {
 		rules := strings.Repeat(`{"pattern":"^\\pL{900}$"},`, patterns)
 		return `{"scope":{"tools":{},"args":{"a":{"any_of":[` + rules + `{"any":true}]}}}}`
@@ -108,16 +111,16 @@ func mutate(t *rapid.T, data []byte) []byte {
 }
 
 func TestNoChangeGivesMoreAuthority(t *testing.T) {
-	root := must(Mint(testKeys, grant()))
+	root := testkit.Must(Mint(testKeys, grant()))
 	v := NewVerifier(testKeys) // shared, so that the memo is put to the test too
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		blocks := rapid.SliceOfN(rapid.SampledFrom(blockTexts), 1, 4).Draw(t, "blocks")
 		token := withBlocks(root, blocks...)
 		held, _, err := v.Verify(token, request, now)
 		if err != nil {
 			t.Fatal(err)
 		}
-		signed := must(sign(token, request, now, "0123456789abcdef"))
+		signed := testkit.Must(sign(token, request, now, "0123456789abcdef"))
 
 		// Blocks dropped or reordered, under the signature that the holder has.
 		others := rapid.Permutation(blocks).Draw(t, "order")[:rapid.IntRange(0, len(blocks)).Draw(t, "kept")]
@@ -131,14 +134,14 @@ func TestNoChangeGivesMoreAuthority(t *testing.T) {
 		}
 		for _, changed := range candidates {
 			if got, _, err := v.Verify(changed, request, now); err == nil && !extends(got, held) {
-				t.Fatalf("%q verifies as %s", changed, must(json.Marshal(got)))
+				t.Fatalf("%q verifies as %s", changed, testkit.Must(json.Marshal(got)))
 			}
 		}
 	})
 }
 
 func TestEveryBitIsCovered(t *testing.T) {
-	data := bytesOf(withBlocks(must(Mint(testKeys, grant())), blockTexts...))
+	data := bytesOf(withBlocks(testkit.Must(Mint(testKeys, grant())), blockTexts...))
 	for bit := range 8 * len(data) {
 		changed := slices.Clone(data)
 		changed[bit/8] ^= 1 << (bit % 8)
@@ -149,12 +152,12 @@ func TestEveryBitIsCovered(t *testing.T) {
 }
 
 func FuzzVerify(f *testing.F) {
-	token := withBlocks(must(Mint(testKeys, grant())), blockTexts...)
-	held := must(verify(token))
+	token := withBlocks(testkit.Must(Mint(testKeys, grant())), blockTexts...)
+	held := testkit.Must(verify(token))
 	f.Add([]byte(token))
 	f.Add(bytesOf(token))
 	f.Add(bytesOf(asJSON(token)))
-	f.Add([]byte(must(sign(token, request, now, "0123456789abcdef"))))
+	f.Add([]byte(testkit.Must(sign(token, request, now, "0123456789abcdef"))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, presented := range []string{string(data), tokenOf(data)} {
 			_, inspectErr := Inspect(presented)
@@ -167,8 +170,8 @@ func FuzzVerify(f *testing.F) {
 
 // A holder can sign any bytes as a block.
 func FuzzBlock(f *testing.F) {
-	root := must(Mint(testKeys, grant()))
-	held := must(verify(root))
+	root := testkit.Must(Mint(testKeys, grant()))
+	held := testkit.Must(verify(root))
 	for _, block := range blockTexts {
 		f.Add(block)
 	}
@@ -185,10 +188,10 @@ func FuzzBlock(f *testing.F) {
 
 func BenchmarkVerifyAndJudge(b *testing.B) {
 	r := Request{"tools/call", "send_money", []byte(`{"to":"dana","amount":25}`)}
-	call := &scope.Call{Name: r.Name, Action: "send", Category: "SEND", Args: must(rawjson.Parse(r.Arguments))}
+	call := &scope.Call{Name: r.Name, Action: "send", Category: "SEND", Args: testkit.Must(rawjson.Parse(r.Arguments))}
 	g := grant()
 	g.Scope = parseScope(`{"allow":["READ"],"tools":{"send_money":{"args":{"to":{"one_of":["dana","lee"]},"amount":{"max":100}}}}}`)
-	token := withBlocks(must(Mint(testKeys, g)),
+	token := withBlocks(testkit.Must(Mint(testKeys, g)),
 		`{"agent":"billing","scope":{"tools":{"send_money":{"args":{"to":"dana","amount":{"max":50}}}}}}`,
 		`{"agent":"verifier","scope":{"tools":{"send_money":{"open":true}}}}`,
 		`{"agent":"sender","expires":"2027-01-02T12:30:00Z"}`)
@@ -198,7 +201,7 @@ func BenchmarkVerifyAndJudge(b *testing.B) {
 	}{
 		{"four blocks, no memo", token, 0},
 		{"memoized", token, memoSize},
-		{"signed call, memoized", must(Sign(token, r, now)), memoSize},
+		{"signed call, memoized", testkit.Must(Sign(token, r, now)), memoSize},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			v := &Verifier{testKeys, newMemo(c.memo)}

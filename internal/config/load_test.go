@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/policy"
 )
 
@@ -288,7 +289,7 @@ func TestExpand(t *testing.T) {
 			t.Errorf("%s: got %q, %v", text, got, err)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[${}A:-]{0,12}`).Draw(t, "text")
 		if got, err := new(expander).expand("", strings.ReplaceAll(text, "${", "$${")); err != nil || got != text {
 			t.Fatalf("escaped, it reads as %q, %v", got, err)

@@ -17,17 +17,11 @@ import (
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
 var records = flag.Int("records", 1_000_000, "how many calls BenchmarkPages puts in the log")
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // BenchmarkPages times each page over a month of calls, half of them in the last
 // day, by 200 people through 12 agents to 1,000 tools. p0 makes a third of them,
@@ -44,17 +38,17 @@ func BenchmarkPages(b *testing.B) {
 		fmt.Fprintf(&text, "  tool%d: {action: view, target: t%d, risk: low}\n", i, i%50)
 	}
 	path := filepath.Join(dir, "ambit.yaml")
-	must(0, os.WriteFile(path, []byte(text.String()), 0o600))
-	a := must(app.Open(ctx, must(config.Load(path)), slog.Default()))
+	testkit.Must(0, os.WriteFile(path, []byte(text.String()), 0o600))
+	a := testkit.Must(app.Open(ctx, testkit.Must(config.Load(path)), slog.Default()))
 	defer a.Close()
 	oldest := fillLog(a.Audit, *records)
-	must(a.Store.AddTask(ctx, store.Task{ID: "task0", Principal: "p0", Scope: []byte(`{"allow":["READ"]}`), Issued: time.Now().AddDate(0, -1, 0), Expires: time.Now()}))
+	testkit.Must(a.Store.AddTask(ctx, store.Task{ID: "task0", Principal: "p0", Scope: []byte(`{"allow":["READ"]}`), Issued: time.Now().AddDate(0, -1, 0), Expires: time.Now()}))
 	c := New(ctx, a, nil)
 	defer c.Close()
 
 	visitAs := func(person, page string) func(*testing.B) {
 		r := httptest.NewRequest(http.MethodGet, Path+"/"+page, nil)
-		secret := must(a.Store.AddTicket(ctx, store.SessionTicket, store.Ticket{Principal: person, Expires: time.Now().Add(time.Hour)}))
+		secret := testkit.Must(a.Store.AddTicket(ctx, store.SessionTicket, store.Ticket{Principal: person, Expires: time.Now().Add(time.Hour)}))
 		r.AddCookie(&http.Cookie{Name: (&visit{Console: c}).cookieName(sessionCookie), Value: secret})
 		return func(b *testing.B) {
 			for b.Loop() {
@@ -68,11 +62,11 @@ func BenchmarkPages(b *testing.B) {
 	started := time.Now()
 	b.Run("while indexing", visitAs("admin", "decisions"))
 	for progress := c.index.Refresh(ctx); progress.Behind > 0; progress = c.index.Refresh(ctx) {
-		must(0, progress.Err)
+		testkit.Must(0, progress.Err)
 		time.Sleep(time.Second)
 	}
 	fmt.Printf("indexed %d calls in %v, into %d MB\n", *records, time.Since(started).Round(time.Second),
-		must(os.Stat(filepath.Join(dir, "state", store.TrailFileName))).Size()/1e6)
+		testkit.Must(os.Stat(filepath.Join(dir, "state", store.TrailFileName))).Size()/1e6)
 
 	for _, page := range []string{
 		"decisions", "decisions?span=30d&verdict=denied", "decisions?span=30d&tool=tool999", "decisions?span=30d&person=p0&tool=tool0",
@@ -88,7 +82,7 @@ func BenchmarkPages(b *testing.B) {
 
 func fillLog(log *audit.Log, n int) (oldest string) {
 	random, now := rand.New(rand.NewPCG(1, 1)), time.Now()
-	arguments := must(rawjson.Parse([]byte(`{"path":"/srv/reports/2026/summary.txt","limit":100}`)))
+	arguments := testkit.Must(rawjson.Parse([]byte(`{"path":"/srv/reports/2026/summary.txt","limit":100}`)))
 	for i := range n {
 		left := 1 - float64(i)/float64(n)
 		r := audit.Record{
@@ -108,8 +102,8 @@ func fillLog(log *audit.Log, n int) (oldest string) {
 		case 1:
 			r.Would = []audit.Would{{Code: "capability", Rule: fmt.Sprint("rule", random.IntN(100))}}
 		}
-		if must(0, log.Record(&r)); r.Decision == audit.Allow {
-			must(0, log.Finish(r.ID, audit.Outcome{Status: audit.StatusOK, Duration: time.Millisecond}))
+		if testkit.Must(0, log.Record(&r)); r.Decision == audit.Allow {
+			testkit.Must(0, log.Finish(r.ID, audit.Outcome{Status: audit.StatusOK, Duration: time.Millisecond}))
 		}
 		if i == 0 {
 			oldest = r.ID

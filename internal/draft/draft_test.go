@@ -1,19 +1,14 @@
 package draft
 
 import (
-	"flag"
 	"regexp"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/policy"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 func TestShippedDeclarationsAreValidAndSingle(t *testing.T) {
 	vocabulary, _ := policy.NewVocabulary(nil)
@@ -40,7 +35,7 @@ func TestShippedDeclarationsAreValidAndSingle(t *testing.T) {
 
 func TestClientNamesAreSafeAndDistinct(t *testing.T) {
 	valid := regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		prefix, stem := rapid.StringMatching(`[a-z_]{0,25}`).Draw(t, "prefix"), rapid.StringMatching(`[a-z_]{0,70}`).Draw(t, "stem")
 		owners := map[string]string{}
 		for _, end := range rapid.SliceOfDistinct(rapid.StringMatching(`[a_. é]{1,3}`), rapid.ID).Draw(t, "ends") {

@@ -1,8 +1,6 @@
 package learn
 
 import (
-	"flag"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,16 +10,10 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/recordtest"
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 var (
 	someName = rapid.SampledFrom([]string{
@@ -65,7 +57,7 @@ func TestTheRecordedRunsPass(t *testing.T) {
 		return step{tool: tool, arguments: string(someObject(t, 3)), result: string(someValue(2).Draw(t, "result"))}
 	})
 	g := recordtest.New(t, cfg)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g.Entries, g.Now = nil, g.Now.AddDate(0, 0, 1)
 		runs, prompt := rapid.SliceOfN(rapid.SliceOfN(someStep, 1, 6), 1, 3).Draw(t, "runs"), someText.Draw(t, "prompt")
 		yaml := learnFrom(t, g, func(l *Learner) { l.Prompt = prompt }, runs...)
@@ -87,7 +79,7 @@ func TestTheRecordedRunsPass(t *testing.T) {
 
 func TestATargetLetsNoOtherThrough(t *testing.T) {
 	g := recordtest.New(t, recordtest.Config(t, t.TempDir(), testConfig))
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g.Entries = nil
 		name := rapid.SampledFrom([]string{"to", "url", "path", "id"}).Draw(t, "name")
 		form := rapid.SampledFrom([]string{"%", "%@x.test", "a@%.test", "https://example.com/%", "https://%.example.com/a", "example.com/%", "dir/%"}).Draw(t, "form")

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func FuzzMatch(f *testing.F) {
@@ -34,7 +36,7 @@ func TestOverlapMeansSomeNameFitsBoth(t *testing.T) {
 		names = append(names, names[i]+"a", names[i]+"b")
 	}
 	patterns := rapid.StringMatching(`[ab*]{0,4}`)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		a, b := patterns.Draw(t, "a"), patterns.Draw(t, "b")
 		want := false
 		for _, name := range names {

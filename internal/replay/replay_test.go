@@ -2,7 +2,6 @@ package replay
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -17,15 +16,9 @@ import (
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/recordtest"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/task"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 // configWith is a config whose agent has the given keys.
 func configWith(agent string) string {
@@ -201,7 +194,7 @@ func TestGroupsAreBoundedAndPrintedAsText(t *testing.T) {
 func TestReplayAgreesWithTheGate(t *testing.T) {
 	open := recordtest.Config(t, t.TempDir(), withResults+configWith(anyTool))
 	strict := recordtest.Config(t, t.TempDir(), withResults+configWith(windowed))
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		watched, enforced := recordtest.New(t, open), recordtest.New(t, strict)
 		callers := [][2]ambit.Caller{{watched.Task("mode: audit"), enforced.Task(bound)}, {watched.Task("mode: audit"), enforced.Task(bound)}}
 		denials := 0

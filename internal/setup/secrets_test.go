@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,12 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 func TestWhatIsWrittenForACommand(t *testing.T) {
 	for given, want := range map[string]string{
@@ -63,7 +58,7 @@ func TestWhatIsWrittenForSettings(t *testing.T) {
 // Whatever is taken out, the server is given the very text that it was given before.
 func TestWrittenTextMeansTheSame(t *testing.T) {
 	pieces := []string{"--token", "=", " ", "a", "$", "{", "}", "https://", "u:p@h", "/", "?k=", "&", "Zk3jQ9xW2mN8pL4vB7tY", "Bearer ", "[redacted]", "key", "#"}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 8).Draw(t, "pieces"), "")
 		if reference().MatchString(text) {
 			t.Skip()

@@ -1,7 +1,6 @@
 package source_test
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,13 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 func TestApplyChangesNothingElse(t *testing.T) {
 	add, set := source.Edit{At: "/u", Member: "b:\n  x: 1 # new\n"}, source.Edit{At: "/u/a", Member: `pin: "new one"`}
@@ -44,7 +39,7 @@ func TestApplyChangesNothingElse(t *testing.T) {
 }
 
 func TestAnyTextSurvivesAsKeyAndValue(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.StringN(0, 60, -1), rapid.StringMatching(`[a-z0-9*&!:#<~ .\-\n"']{0,5}`), rapid.SampledFrom([]string{"<<", "null", "True", "1e3"})).Draw(t, "text")
 		file, err := source.Read("f", []byte(source.Key(text)+": ["+source.Key(text)+"]"))
 		if err != nil {

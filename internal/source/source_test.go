@@ -12,6 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func read(t *testing.T, text string) *File {
@@ -209,7 +211,7 @@ func TestSuggest(t *testing.T) {
 
 func TestJSONAndYAMLAgree(t *testing.T) {
 	word := rapid.StringMatching(`[ -~é]{0,12}`)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		data, err := json.Marshal(rapid.MapOf(word, rapid.SliceOf(word)).Draw(t, "document"), json.Deterministic(true))
 		if err != nil {
 			t.Fatal(err)

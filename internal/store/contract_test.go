@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 )
 
@@ -53,7 +54,7 @@ func TestMarks(t *testing.T) {
 func TestSpentIsExact(t *testing.T) {
 	eachStore(t, func(t *testing.T, s state.Store) {
 		run := 0
-		rapid.Check(t, func(rt *rapid.T) {
+		testkit.Check(t, func(rt *rapid.T) {
 			run++
 			counter := fmt.Sprint("counter ", run)
 			instant := rapid.Custom(func(rt *rapid.T) time.Time {

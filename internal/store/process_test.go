@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -26,7 +25,6 @@ const childVariable = "AMBIT_TEST_STORE_CHILD"
 func TestMain(m *testing.M) {
 	job := os.Getenv(childVariable)
 	if job == "" {
-		must(0, flag.Set("rapid.seed", "1"))
 		os.Exit(m.Run())
 	}
 	s := must(Open(context.Background(), os.Args[1], os.Args[2]))

@@ -2,7 +2,6 @@ package supplier
 
 import (
 	"context"
-	"flag"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/policy"
 	"pgregory.net/rapid"
 )
@@ -123,15 +123,12 @@ func TestFailuresAreOutages(t *testing.T) {
 }
 
 func TestAnyNameStaysOneQueryValue(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	requests := make(chan *http.Request, 1)
 	ask := Roles(serve(t, func(w http.ResponseWriter, r *http.Request) {
 		requests <- r
 		http.NotFound(w, r)
 	}))
-	rapid.Check(t, func(rt *rapid.T) {
+	testkit.Check(t, func(rt *rapid.T) {
 		name := rapid.StringOf(rapid.RuneFrom([]rune("key=&;#?/.%2+ \r\né"))).Draw(rt, "name")
 		if _, err := ask(t.Context(), name); err != nil {
 			rt.Fatal(err)

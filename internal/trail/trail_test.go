@@ -16,6 +16,7 @@ import (
 
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // databases makes an empty one of each kind, and returns its URL. The PostgreSQL tests add theirs.
@@ -115,7 +116,7 @@ func TestIndexAgreesWithTheLog(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, url string) {
 		b := newBench(t, url, audit.Options{SegmentSize: 64 << 10})
 		x := b.open()
-		rapid.Check(t, func(t *rapid.T) {
+		testkit.Check(t, func(t *rapid.T) {
 			pick := func(values ...string) string { return rapid.SampledFrom(values).Draw(t, "value") }
 			start, person := endOf(b.dir()), audit.NewID()
 			var running []string

@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // running does not count a process that has died and that nobody has collected yet.
@@ -18,7 +20,7 @@ func awaitGone(t *testing.T, pids string) {
 	t.Helper()
 	equal(t, "processes", len(strings.Fields(pids)), 2)
 	for pid := range strings.FieldsSeq(pids) {
-		eventually(t, "process "+pid+" to end", func() bool { return !running(pid) })
+		testkit.Eventually(t, "process "+pid+" to end", func() bool { return !running(pid) })
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
@@ -40,7 +41,7 @@ func TestHeldCallsAreBoundedAndExpire(t *testing.T) {
 	p := newPool(t, config)
 	c = p.caller(t, "a", modern, everyAsk)
 	late := c.continued(params, c.once("tools/call", params))
-	eventually(t, "the held call to expire", func() bool {
+	testkit.Eventually(t, "the held call to expire", func() bool {
 		p.held.mu.Lock()
 		defer p.held.mu.Unlock()
 		return len(p.held.byState)+len(p.held.byClient) == 0

@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -35,7 +36,6 @@ func TestMain(m *testing.M) {
 	case "gateway":
 		holdProcess()
 	default:
-		_ = flag.Set("rapid.seed", "1")
 		_ = flag.Set("test.parallel", "12") // These tests mostly wait.
 		os.Exit(m.Run())
 	}
@@ -73,17 +73,8 @@ func (r *record) count(part string) int { return len(r.matching(part)) }
 
 func (r *record) await(t testing.TB, part string) string {
 	t.Helper()
-	eventually(t, part, func() bool { return r.count(part) > 0 })
+	testkit.Eventually(t, part, func() bool { return r.count(part) > 0 })
 	return r.matching(part)[0]
-}
-
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
 }
 
 type testPool struct {

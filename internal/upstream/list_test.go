@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -53,7 +54,7 @@ func pinOf(t rapid.TB, entry []byte) string {
 func TestPinFollowsMeaningNotSpelling(t *testing.T) {
 	tool := object(`{"name":"a","title":"A","description":"é","inputSchema":{"type":"object","maximum":1234567890123456789},"outputSchema":{},"annotations":{}}`)
 	pin := pinOf(t, tool.JSON())
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		same := rapid.Permutation(tool).Draw(t, "order").With("icons", []byte("[]")).
 			With("description", []byte(`"\u00e9"`)).With("inputSchema", []byte(`{ "maximum": 1234567890123456789, "type": "object" }`))
 		if pinOf(t, same.JSON()) != pin {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -85,7 +86,7 @@ func TestServersRequestsAreAnsweredOrRefused(t *testing.T) {
 	c := newPool(t, config).caller(t, "a", legacy, everyAsk)
 	c.call("asks")
 	for _, answer := range []string{`"id":"ping","result":{}`, `"id":"roots/list","result":{"roots"`, `"id":"sampling/createMessage","error"`, `"id":"made/up","error"`} {
-		eventually(t, answer, func() bool { return strings.Contains(c.call("heard"), answer) })
+		testkit.Eventually(t, answer, func() bool { return strings.Contains(c.call("heard"), answer) })
 	}
 	equal(t, "requests that reached the client", c.count(""), 1)
 	c.Notify(t.Context(), &wire.Message{Method: "notifications/roots/list_changed"}, Auth{})
@@ -103,7 +104,7 @@ func TestSharedProcessCannotReachAClient(t *testing.T) {
 	config.Shared, config.Roots, config.Sampling = true, true, true
 	c := newPool(t, config).caller(t, "a", legacy, everyAsk)
 	c.call("elicits")
-	eventually(t, "the refusal", func() bool { return strings.Contains(c.call("heard"), `"id":5,"error"`) })
+	testkit.Eventually(t, "the refusal", func() bool { return strings.Contains(c.call("heard"), `"id":5,"error"`) })
 	has(t, c.call("heard"), `"capabilities":{}`)
 	equal(t, "requests that reached the client", c.count(""), 0)
 }
@@ -156,7 +157,7 @@ func TestFailingServerIsBackedOffFromAndFoundAgain(t *testing.T) {
 	p := newPool(t, config)
 	equal(t, "state at first", p.Health().State, StateIdle)
 	c := p.caller(t, "a", legacy, `{}`)
-	eventually(t, "a refusal without a try", func() bool {
+	testkit.Eventually(t, "a refusal without a try", func() bool {
 		_, err := c.try(t.Context(), "heard")
 		has(t, err.Error(), "exit status 3", "cannot log in")
 		lacks(t, err.Error(), "opensesame", "hunter2")
@@ -185,7 +186,7 @@ func TestCapEvictsTheIdlestOrRefuses(t *testing.T) {
 
 	for _, busy := range []*caller{a, b} {
 		go busy.try(t.Context(), "never answered") //nolint:errcheck // it ends with the test
-		eventually(t, "the call to start", func() bool { return strings.Contains(busy.call("heard"), "never answered") })
+		testkit.Eventually(t, "the call to start", func() bool { return strings.Contains(busy.call("heard"), "never answered") })
 	}
 	if _, err := c.try(t.Context(), "heard"); !errors.Is(err, ErrFull) {
 		t.Errorf("at the cap: %v", err)
@@ -201,6 +202,6 @@ func TestIdleProcessEndsUnlessItsClientListens(t *testing.T) {
 	listener.Conn = p.Conn(&Client{Key: "listener", Peer: peerOf{listener}, Live: func() bool { return true }})
 	listener.call("environment")
 	p.caller(t, "a", legacy, `{}`).call("heard")
-	eventually(t, "the idle process to end", func() bool { return p.Health().Connections == 1 })
+	testkit.Eventually(t, "the idle process to end", func() bool { return p.Health().Connections == 1 })
 	has(t, listener.call("heard"), "environment")
 }

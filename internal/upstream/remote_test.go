@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
@@ -260,7 +261,7 @@ func TestCloseLetsCallsFinish(t *testing.T) {
 	work.Go(func() { has(t, c.call("a"), `"result"`) })
 	s.await(t, "tools/call")
 	work.Go(func() { p.Close(t.Context()) })
-	eventually(t, "new requests to be refused", func() bool {
+	testkit.Eventually(t, "new requests to be refused", func() bool {
 		_, err := c.Describe(t.Context(), Auth{})
 		return errors.Is(err, ErrClosed)
 	})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
@@ -217,12 +218,12 @@ func TestCancelAndTimeoutReachTheServer(t *testing.T) {
 			_, err := c.try(ctx, "wait")
 			outcome <- err
 		}()
-		eventually(t, "the call to start", state("waiting 1"))
+		testkit.Eventually(t, "the call to start", state("waiting 1"))
 		cancel()
 		if err := <-outcome; !errors.Is(err, context.Canceled) {
 			t.Errorf("a cancelled call gives %v", err)
 		}
-		eventually(t, "the cancellation", state("cancelled 1"))
+		testkit.Eventually(t, "the cancellation", state("cancelled 1"))
 
 		config.Timeout = time.Second
 		c = newPool(t, config).caller(t, "a", client, everyAsk)
@@ -230,9 +231,9 @@ func TestCancelAndTimeoutReachTheServer(t *testing.T) {
 			t.Errorf("an unanswered call gives %v", err)
 		}
 		if config.URL == "" {
-			eventually(t, "the timeout's cancellation in a new process", state("cancelled 1"))
+			testkit.Eventually(t, "the timeout's cancellation in a new process", state("cancelled 1"))
 		} else {
-			eventually(t, "the timeout's cancellation", state("cancelled 2"))
+			testkit.Eventually(t, "the timeout's cancellation", state("cancelled 2"))
 		}
 	})
 }
@@ -257,7 +258,7 @@ func TestChangesReachThoseWhoFollow(t *testing.T) {
 			equal(t, "updates to another caller", other.count("updated"), 0)
 			stop()
 			stopOther()
-			eventually(t, "the subscriptions to end", func() bool { return strings.Contains(c.call("state"), "subscribed 0") })
+			testkit.Eventually(t, "the subscriptions to end", func() bool { return strings.Contains(c.call("state"), "subscribed 0") })
 		})
 	}
 }

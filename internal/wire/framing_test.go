@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 type reader interface{ Next() ([]byte, error) }
@@ -38,7 +40,7 @@ type dribble struct {
 func (d dribble) Read(p []byte) (int, error) { return d.Reader.Read(p[:min(len(p), d.size)]) }
 
 func TestEventsSurviveAnyLegalFraming(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		end := rapid.SampledFrom([]string{"\n", "\r", "\r\n"}).Draw(t, "line ending")
 		noise := rapid.SampledFrom([]string{"", ": a comment\n", "id: 1\ndata:\n\n", "\n", "event: ping\ndata: no\n\n", "event: message\n", "datum: no\n"})
 		stream := rapid.SampledFrom([]string{"", byteOrderMark}).Draw(t, "start")

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -29,7 +30,7 @@ func checkAll(h http.Header, m *Message) error {
 
 func TestHeadersMirrorAnyText(t *testing.T) {
 	text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{" a", "a\t", "=?base64?YQ==?=", "=?base64?=", "a\r\nb: c"}))
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		name, region := text.Draw(t, "name"), text.Draw(t, "region")
 		arguments := `{"region":` + string(rawjson.Quote(region)) + `}`
 		h := http.Header{}

@@ -3,16 +3,9 @@ package wire
 import (
 	"bytes"
 	"errors"
-	"flag"
-	"os"
 	"strings"
 	"testing"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	os.Exit(m.Run())
-}
 
 func TestParseRefusesWhatCouldBeReadTwoWays(t *testing.T) {
 	for _, c := range []struct {
