@@ -34,14 +34,7 @@ func goOffline(t *testing.T, dir string, args ...string) string {
 
 func TestLibraryRunsTheManualsProgramInAnotherModule(t *testing.T) {
 	t.Parallel()
-	read := func(name string) string {
-		data, err := os.ReadFile(filepath.Join("..", name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return strings.ReplaceAll(string(data), "\r\n", "\n")
-	}
-	blocks := regexp.MustCompile("(?s)```go\n(.*?)```\n+```text\n(.*?)```").FindStringSubmatch(read("docs/library.md"))
+	blocks := regexp.MustCompile("(?s)```go\n(.*?)```\n+```text\n(.*?)```").FindStringSubmatch(readRepositoryFile(t, "docs/library.md"))
 	if lines := strings.Count(blocks[1], "\n"); lines > 40 {
 		t.Errorf("the program has %d lines", lines)
 	}
@@ -50,7 +43,7 @@ func TestLibraryRunsTheManualsProgramInAnotherModule(t *testing.T) {
 		t.Fatal(err)
 	}
 	// It starts from our requirements, which are in the module cache, in place of `go mod tidy`.
-	p := newProject(t, map[string]string{"main.go": blocks[1], "go.mod": read("go.mod"), "go.sum": read("go.sum")})
+	p := newProject(t, map[string]string{"main.go": blocks[1], "go.mod": readRepositoryFile(t, "go.mod"), "go.sum": readRepositoryFile(t, "go.sum")})
 	goOffline(t, p.dir, "mod", "edit", "-module=example.test/clinic", "-require="+modulePath+"@v0.0.0", "-replace="+modulePath+"="+checkout)
 	wantEqual(t, "output", goOffline(t, p.dir, "run", "."), blocks[2])
 }
