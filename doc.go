@@ -16,7 +16,15 @@
 // [Gate.Offer] says which tools to show a model.
 //
 // For an MCP server or client, use package ambitmcp, and for tests ambittest.
-// To build another door, ask [Gate.Authorize] before each call and report the
-// result with [Decision.Finish]. [Gate.Explain] tries a call without recording
-// or spending anything.
+//
+// # Building a door
+//
+// The rest is for a program that relays or hosts calls in a way of its own, as
+// Ambit's gateway, hook and API do.
+//
+//   - Who calls: [Identified], [Gate.Present], [Caller.Asserting], [Caller.Unreadable], [Gate.Admit].
+//   - A call: ask [Gate.Authorize] first, and report the result with [Decision.Finish] or [Decision.Run].
+//   - Without recording or spending: [Gate.Explain], [Gate.Filter], [Gate.MayUse], [Gate.Survey], [Gate.Budgets].
+//   - Tasks and approvals: [Gate.StartTask], [Caller.Narrow], [Gate.Delegate], [Gate.Approve].
+//   - Records of what is no decision: [Gate.Refuse], [Gate.RecordChange], [Gate.RecordAction].
 package ambit
