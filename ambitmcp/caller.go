@@ -70,7 +70,7 @@ func coveredBody(r *http.Request) task.Request {
 	var read bytes.Buffer
 	copied := *r
 	copied.Body = io.NopCloser(io.TeeReader(r.Body, &read))
-	covered := (&wire.Body{Request: &copied, Limit: maxSignedBody}).Covered()
+	covered := (&doorway.Body{Request: &copied, Limit: maxSignedBody}).Covered()
 	r.Body = struct {
 		io.Reader
 		io.Closer
@@ -84,7 +84,7 @@ func (r *request) identify(ctx context.Context) ambit.Caller {
 	if e := r.GetExtra(); e != nil {
 		extra = *e
 	}
-	covered := func() task.Request { return wire.Covered(r.message) }
+	covered := func() task.Request { return doorway.Covered(r.message) }
 	c := r.credential(ctx, extra.TokenInfo)
 	if bearer, _ := doorway.Bearer(extra.Header); task.IsToken(bearer) && bearer != c.token {
 		// A token that is not accepted leaves a caller whose every call is denied.

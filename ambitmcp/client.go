@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/task"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -94,7 +95,7 @@ func Forward(next mcp.MethodHandler) mcp.MethodHandler {
 			if err != nil {
 				return nil, err
 			}
-			if meta[wire.MetaTask], err = present(token, func() task.Request { return wire.Covered(message) }); err != nil {
+			if meta[wire.MetaTask], err = present(token, func() task.Request { return doorway.Covered(message) }); err != nil {
 				return nil, err
 			}
 		}

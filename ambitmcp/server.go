@@ -128,7 +128,7 @@ func (p *protector) handle(ctx context.Context, method string, req mcp.Request) 
 	r := &request{protector: p, Request: req, message: message}
 	ctx = ambit.WithCaller(ctx, r.identify(ctx))
 	r.caller = ambit.CallerFrom(ctx)
-	if err = cmp.Or(err, wire.CheckKeys(message)); err != nil {
+	if err = cmp.Or(err, doorway.CheckKeys(message)); err != nil {
 		return nil, r.malformed(jsonrpc.CodeInvalidParams, err)
 	}
 	if len(wire.WithoutAmbitKeys(message.Meta())) < len(message.Meta()) {
@@ -143,6 +143,6 @@ func (r *request) unknown(context.Context) (mcp.Result, error) {
 
 // malformed refuses a request that cannot be judged, and records the attempt.
 func (r *request) malformed(code int64, err error) error {
-	r.gate.Refuse(r.caller, ambit.Call{Method: r.message.Method, Name: wire.Covered(r.message).Name}, err)
+	r.gate.Refuse(r.caller, ambit.Call{Method: r.message.Method, Name: doorway.Covered(r.message).Name}, err)
 	return &jsonrpc.Error{Code: code, Message: err.Error()}
 }

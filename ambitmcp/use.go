@@ -17,7 +17,7 @@ import (
 
 // use serves a request that names one tool, prompt or resource.
 func (r *request) use(ctx context.Context) (result mcp.Result, err error) {
-	s, err := wire.SubjectOf(r.message)
+	s, err := doorway.SubjectOf(r.message)
 	if err != nil {
 		return nil, r.malformed(jsonrpc.CodeInvalidParams, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -178,7 +179,7 @@ func (a *asker) evaluate(q *question, dryRun bool) (answer, error) {
 	case needsOnlyAdmission(q.method):
 		return answerOf("", a.Gate.AdmitRequest(ctx, caller, call)), nil
 	case slices.Contains(kindsFor(q.method), kind):
-		call = callOf(a.Snapshot, q.method, wire.Subject{Kind: kind, Name: q.name, Arguments: q.arguments})
+		call = callOf(a.Snapshot, q.method, doorway.Subject{Kind: kind, Name: q.name, Arguments: q.arguments})
 	default:
 		err := fail(http.StatusBadRequest, "action.name %.64q on a resource of type %.64q is not an MCP request, such as tools/call on a tool", q.method, q.resourceType)
 		a.Gate.Refuse(caller, call, err)

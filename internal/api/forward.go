@@ -9,6 +9,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -25,7 +26,7 @@ const (
 // A check is Envoy's copy of a request that is on its way to an MCP server.
 type check struct {
 	*app.Snapshot
-	wire.Body
+	doorway.Body
 	credential *app.Credential
 }
 
@@ -41,7 +42,7 @@ func (a *api) forward(w http.ResponseWriter, r *http.Request) {
 	asked := a.newRequest(w, r)
 	defer asked.leave()
 	c := &check{Snapshot: asked.Snapshot}
-	c.Body = wire.Body{Request: r, Limit: int64(c.Config.Limits.MessageSize)}
+	c.Body = doorway.Body{Request: r, Limit: int64(c.Config.Limits.MessageSize)}
 	var err error
 	if c.credential, err = c.Authenticate(r.Context(), r.Header, c.Covered); err != nil {
 		c.Limit = app.StrangerBodyLimit
@@ -183,8 +184,8 @@ func (c *check) authorize(attempts []attempt) error {
 }
 
 // subjectsOf returns what a message names, which may be nothing, or why it cannot pass.
-func subjectsOf(h http.Header, m *wire.Message) ([]wire.Subject, error) {
-	if err := errors.Join(wire.CheckKeys(m), wire.CheckMirrors(h, m)); err != nil {
+func subjectsOf(h http.Header, m *wire.Message) ([]doorway.Subject, error) {
+	if err := errors.Join(doorway.CheckKeys(m), wire.CheckMirrors(h, m)); err != nil {
 		return nil, err
 	}
 	if token, _ := m.Meta().Text(wire.MetaTask); token != "" && !task.IsSigned(token) {
@@ -202,11 +203,11 @@ func subjectsOf(h http.Header, m *wire.Message) ([]wire.Subject, error) {
 	case kindsFor(m.Method) == nil:
 		return nil, fmt.Errorf("method %.64q is not supported", m.Method)
 	}
-	subject, err := wire.SubjectOf(m)
-	return []wire.Subject{subject}, err
+	subject, err := doorway.SubjectOf(m)
+	return []doorway.Subject{subject}, err
 }
 
-func subscribedIn(m *wire.Message) (subjects []wire.Subject, err error) {
+func subscribedIn(m *wire.Message) (subjects []doorway.Subject, err error) {
 	const key = "resourceSubscriptions"
 	wanted, err := optionalObject(m.Params, "", "notifications", key)
 	if err != nil || absent(wanted, key) {
@@ -217,7 +218,7 @@ func subscribedIn(m *wire.Message) (subjects []wire.Subject, err error) {
 		return nil, errors.New(key + " must be a list of strings")
 	}
 	for _, uri := range uris {
-		subjects = append(subjects, wire.Subject{Kind: policy.Resource, Name: uri})
+		subjects = append(subjects, doorway.Subject{Kind: policy.Resource, Name: uri})
 	}
 	return subjects, nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
-	"github.com/ambit-gate/ambit/internal/wire"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/policy"
 )
 
@@ -38,7 +38,7 @@ func needsOnlyAdmission(method string) bool {
 
 func isNotification(method string) bool { return strings.HasPrefix(method, "notifications/") }
 
-func callOf(s *app.Snapshot, method string, subject wire.Subject) ambit.Call {
+func callOf(s *app.Snapshot, method string, subject doorway.Subject) ambit.Call {
 	call := s.Call(subject.Kind, subject.Name)
 	call.Door, call.Method, call.Arguments = door, method, subject.Arguments
 	return call

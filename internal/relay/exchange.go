@@ -8,6 +8,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -105,14 +106,14 @@ func (x *exchange) serve(ctx context.Context) *wire.Message {
 // prepare settles the era and the caller, and takes Ambit's own keys off the message.
 func (x *exchange) prepare(ctx context.Context) *wire.Message {
 	meta := x.msg.Meta()
-	if err := wire.CheckKeys(x.msg); err != nil {
+	if err := doorway.CheckKeys(x.msg); err != nil {
 		return x.malformed(wire.CodeInvalidParams, err)
 	}
 	x.msg = withoutAmbitKeys(x.msg)
 	if refusal := x.settleEra(x.msg.Meta()); refusal != nil {
 		return refusal
 	}
-	x.caller = x.Narrow(ctx, x.credential, x.header, meta, func() task.Request { return wire.Covered(x.msg) })
+	x.caller = x.Narrow(ctx, x.credential, x.header, meta, func() task.Request { return doorway.Covered(x.msg) })
 	if x.session != nil {
 		x.caller.Session = x.session.label
 	}
@@ -190,7 +191,7 @@ func (x *exchange) malformed(code int, err error) *wire.Message {
 // recorded notes an attempt that is turned away before the gate sees it.
 func (x *exchange) recorded(refusal *wire.Message) *wire.Message {
 	reason, _ := refusal.Error.Text("message")
-	x.recordRefusal(wire.Covered(x.msg), errors.New(reason))
+	x.recordRefusal(doorway.Covered(x.msg), errors.New(reason))
 	return refusal
 }
 

@@ -19,7 +19,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		out.refuse(http.StatusMethodNotAllowed, "use POST")
 		return
 	}
-	body := &wire.Body{Request: r, Limit: int64(v.Config.Limits.MessageSize)}
+	body := &doorway.Body{Request: r, Limit: int64(v.Config.Limits.MessageSize)}
 	credential, err := v.Authenticate(r.Context(), r.Header, body.Covered)
 	if err != nil {
 		body.Limit = app.StrangerBodyLimit
@@ -72,7 +72,7 @@ func (r *response) refuse(status int, message string) {
 }
 
 // reject refuses a whole HTTP request, and records what it asked for.
-func (x *exchange) reject(out *response, body *wire.Body, status int, err error) {
+func (x *exchange) reject(out *response, body *doorway.Body, status int, err error) {
 	if body.Request.Method == http.MethodPost {
 		x.recordRefusal(body.Covered(), err)
 	}
@@ -83,7 +83,7 @@ func (x *exchange) reject(out *response, body *wire.Body, status int, err error)
 
 const drainLimit = 256 << 20
 
-func (x *exchange) post(r *http.Request, out *response, body *wire.Body) {
+func (x *exchange) post(r *http.Request, out *response, body *doorway.Body) {
 	if err := wire.CheckContentType(r.Header); err != nil {
 		x.reject(out, body, http.StatusUnsupportedMediaType, err)
 		return
@@ -162,7 +162,7 @@ func (x *exchange) statusOf(reply *wire.Message) int {
 
 // stream serves a session's GET stream. A new one takes over from the last,
 // whose client may be gone without the connection showing it.
-func (x *exchange) stream(r *http.Request, out *response, body *wire.Body) {
+func (x *exchange) stream(r *http.Request, out *response, body *doorway.Body) {
 	if !out.canStream {
 		out.refuse(http.StatusNotAcceptable, "Accept must include text/event-stream")
 		return

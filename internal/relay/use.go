@@ -18,7 +18,7 @@ import (
 
 // use serves a request that names one tool, prompt or resource.
 func (x *exchange) use(ctx context.Context) *wire.Message {
-	s, err := wire.SubjectOf(x.msg)
+	s, err := doorway.SubjectOf(x.msg)
 	if err != nil {
 		return x.malformed(wire.CodeInvalidParams, err)
 	}
@@ -82,7 +82,7 @@ func (x *exchange) callerFor(r *route) ambit.Caller {
 }
 
 // fit completes the call from the upstream's entry for it, and puts the request in the upstream's terms.
-func (x *exchange) fit(r *route, s wire.Subject, call *ambit.Call, request *upstream.Request) *wire.Message {
+func (x *exchange) fit(r *route, s doorway.Subject, call *ambit.Call, request *upstream.Request) *wire.Message {
 	if r.item != nil && s.Kind == policy.Tool {
 		call.Defaults, request.Params = r.item.Defaults(), r.item.ParamHeaders()
 		if x.modern && x.header != nil {

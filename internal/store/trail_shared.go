@@ -39,11 +39,8 @@ type Row struct {
 	Text []byte
 }
 
-// These are outside every row's Seq.
-const (
-	BeforeRows int64 = math.MinInt64
-	AfterRows  int64 = math.MaxInt64
-)
+// BeforeRows is before every row's Seq.
+const BeforeRows int64 = math.MinInt64
 
 // Rows returns up to limit of a log's lines that come after a number or, going backward, before it.
 func (t *Trail) Rows(ctx context.Context, log string, from int64, backward bool, limit int) (found []Row, err error) {

@@ -8,7 +8,6 @@ import (
 	"net/http"
 
 	"github.com/ambit-gate/ambit/rawjson"
-	"github.com/ambit-gate/ambit/task"
 )
 
 const (
@@ -45,44 +44,6 @@ func ParseAll(data []byte) (messages []Incoming, batch bool) {
 		messages = append(messages, Incoming{m, err})
 	}
 	return messages, true
-}
-
-// A Body is an HTTP request's messages. It is read only once the caller is
-// known, unless the credential is a signature over it.
-type Body struct {
-	Request *http.Request
-	Limit   int64
-
-	// Messages and Batch are set by [Body.Read].
-	Messages []Incoming
-	Batch    bool
-	err      error
-}
-
-// Read reads and parses the body, once.
-func (b *Body) Read() error {
-	if b.Messages != nil || b.err != nil {
-		return b.err
-	}
-	data, err := ReadBody(b.Request, b.Limit)
-	if errors.Is(err, ErrTooLarge) {
-		err = fmt.Errorf("%w (limits.message_size)", err)
-	}
-	if b.err = err; err == nil {
-		b.Messages, b.Batch = ParseAll(data)
-	}
-	return b.err
-}
-
-// Covered is what a signature on this request must cover. None covers a batch.
-func (b *Body) Covered() task.Request {
-	if b.Request.Method != http.MethodPost {
-		return task.Request{Method: b.Request.Method}
-	}
-	if b.Read() != nil || b.Batch {
-		return task.Request{Method: "(no single message)"}
-	}
-	return Covered(b.Messages[0].Message)
 }
 
 // ReadBody returns a request's body, or [ErrTooLarge] if it is over limit bytes.

@@ -63,3 +63,12 @@ const (
 	HeaderParamPrefix = "Mcp-Param-"
 	HeaderLastEventID = "Last-Event-Id"
 )
+
+// Ambit's own headers, which go no further than the gateway.
+const (
+	HeaderTask  = "Ambit-Task"
+	HeaderChain = "Ambit-Chain"
+)
+
+// CodeDenied is Ambit's own JSON-RPC error, outside the range that the protocol keeps.
+const CodeDenied = -31403

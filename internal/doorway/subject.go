@@ -1,24 +1,22 @@
-package wire
+package doorway
 
 import (
 	"errors"
 	"fmt"
 
+	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
-// CodeDenied is Ambit's own JSON-RPC error, outside the range that the protocol keeps.
-const CodeDenied = -31403
-
 // Keys that a decision or a route depends on.
 var (
 	readParams = []string{"name", "arguments", "uri", "_meta", "requestState", "inputResponses", "task", "taskId", "ref", "notifications", "cursor"}
-	readMeta   = []string{MetaTask, MetaChain, MetaProtocolVersion, MetaClientCapabilities, MetaProgressToken, MetaRelatedTask}
+	readMeta   = []string{wire.MetaTask, wire.MetaChain, wire.MetaProtocolVersion, wire.MetaClientCapabilities, wire.MetaProgressToken, wire.MetaRelatedTask}
 )
 
 // CheckKeys refuses a client's message that a server could read otherwise than the gate does.
-func CheckKeys(m *Message) error {
+func CheckKeys(m *wire.Message) error {
 	meta := m.Meta()
 	if kind := m.Params.Get("_meta").Kind(); meta == nil && kind != 0 && kind != 'n' {
 		return errors.New("_meta must be an object")
@@ -34,7 +32,7 @@ type Subject struct {
 }
 
 // SubjectOf reads the one tool, prompt or resource that a request names.
-func SubjectOf(m *Message) (s Subject, err error) {
+func SubjectOf(m *wire.Message) (s Subject, err error) {
 	holder, key := m.Params, "uri"
 	s.Kind = policy.Resource
 	switch m.Method {

@@ -1,15 +1,12 @@
-package wire
+package doorway
 
-import "github.com/ambit-gate/ambit/task"
-
-// Ambit's own headers, which go no further than the gateway.
-const (
-	HeaderTask  = "Ambit-Task"
-	HeaderChain = "Ambit-Chain"
+import (
+	"github.com/ambit-gate/ambit/internal/wire"
+	"github.com/ambit-gate/ambit/task"
 )
 
 // Covered is what the signature of a signed call covers in a message.
-func Covered(m *Message) task.Request {
+func Covered(m *wire.Message) task.Request {
 	key := "name"
 	switch m.Method {
 	case "resources/read", "resources/subscribe", "resources/unsubscribe":
