@@ -28,7 +28,7 @@ func readRepositoryFile(t *testing.T, name string) string {
 func layers(t *testing.T) map[string]int {
 	_, section, _ := strings.Cut(readRepositoryFile(t, "docs/architecture.md"), "\n## Packages\n")
 	section, _, _ = strings.Cut(section, "\n## ")
-	rows, name := map[string]int{}, regexp.MustCompile("`([a-z/]+)`")
+	rows, name := map[string]int{}, regexp.MustCompile("`([a-z/]*[a-z])`")
 	for i, row := range regexp.MustCompile(`(?m)^\|(.*?)\|(.*?)\|`).FindAllStringSubmatch(section, -1) {
 		for column, parent := range []string{"/", "/internal/"} {
 			for _, match := range name.FindAllStringSubmatch(row[column+1], -1) {
