@@ -170,6 +170,7 @@ func (r *commandRule) spelt(c *shell.Command) (most int) {
 
 func (r *commandRule) refuseOperands(script *shell.Script, root string, j *judge) string {
 	allowed := " outside the allowed paths (" + listed(r.paths) + ")"
+	room := maxSwept
 	for _, c := range script.Commands {
 		if c.Fed {
 			return "cannot be judged: " + fedOperands
@@ -177,6 +178,9 @@ func (r *commandRule) refuseOperands(script *shell.Script, root string, j *judge
 		// Many commands act on the folder that they run in, with no operand.
 		if c.Words[0] != "cd" && j.folder(c.Dir) != j.folder(root) && !j.operandWithin(r.paths, root, shell.Operand{Text: ".", Dir: c.Dir}) {
 			return "runs in a folder" + allowed
+		}
+		if j.sweepLeaves(c, r.paths, root, &room) {
+			return "follows a link that leads" + allowed
 		}
 	}
 	for _, o := range script.Operands {

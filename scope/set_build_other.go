@@ -1,7 +1,7 @@
 package scope
 
 const (
-	goOptions = "-v -x -a -n -c -m -u -f=* -o=* -p=* -C=* -race -tags=* -mod=* -trimpath -buildvcs -ldflags=* -gcflags=* -json -deps -test -all -src -short -diff " +
+	goOptions = "-v -x -a -n -c -m -u -f=* -o=* -p=* -C=* -race -tags=* -mod=vendor -mod=readonly -trimpath -buildvcs -ldflags=* -gcflags=* -json -deps -test -all -src -short -diff " +
 		"-run=* -skip=* -list=* -count -timeout=* -failfast -shuffle=* -parallel -cpu=* -bench=* -benchtime=* -benchmem -fuzz=* -fuzztime=* " +
 		"-cover -covermode=* -coverpkg=* -coverprofile=* -cpuprofile=* -memprofile=* -update -func -html -s*-w -X*main.* " +
 		"-cache -testcache -go -top -cum -vet=off"
@@ -18,7 +18,7 @@ const (
 
 var compiledForms = []Form{
 	// A package from another module could be fetched and run.
-	{Start: "go | build, test, generate", Options: goOptions, Operands: "., ./*, *.go", Unless: goStrays},
+	{Start: "go | build, test, generate", Options: goOptions + " -mod=mod", Operands: "., ./*, *.go", Unless: goStrays},
 	{Start: "go | vet, fmt, fix, list, doc, mod tidy, mod download, mod verify, mod graph, mod why, mod vendor, mod init, mod edit, " +
 		"work sync, tool cover, clean, env", Options: goOptions, Unless: goStrays + ", env -u"},
 	{Start: "go run, go run -race | ., ./*, *.go", Unless: "*@*"},

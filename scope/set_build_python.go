@@ -4,7 +4,8 @@ const (
 	python = "python, python3, python3.*, python -u, python3 -u, python -W error, python3 -W error, *venv/bin/python, *venv/bin/python3, " +
 		"uv run python, poetry run python, pipenv run python"
 	pip           = "pip, pip3, python -m pip, python3 -m pip, uv pip, *venv/bin/pip, *venv/bin/python -m pip"
-	pythonRunners = "uv run, uv run --frozen, uv run --locked, uv run --no-sync, poetry run, pipenv run, pdm run, hatch run"
+	pythonRunners = "uv run, uv run --frozen, uv run --locked, uv run --no-sync, uv run --extra *, uv run --group *, uv run --all-extras, " +
+		"poetry run, pipenv run, pdm run, hatch run"
 	// pythonTools can be run by name, as a module, or in a virtual environment.
 	pythonTools = "pytest, mypy, pyright, ruff, black, isort, flake8, pylint, bandit, coverage report, coverage html, coverage xml, " +
 		"coverage run -m pytest, coverage run -m unittest, pre-commit run, mkdocs build, sphinx-build"

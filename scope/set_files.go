@@ -23,7 +23,7 @@ var readSet = CommandSet{
 		{Start: "ambit | explain, sets, version, help, --help, --version"},
 		{Start: "wc, du, diff", Unless: "--files0-from"},
 		{Start: "md5sum, sha1sum, sha256sum, shasum, cksum, strings", Options: "-a -b -n --tag", Unless: "@*"},
-		{Start: "rg", Unless: "--pre, --hostname-bin, -L, --follow"},
+		{Start: "rg", Unless: "--pre, --hostname-bin"},
 		{Start: "ag", Options: "-i -l -w -s -c -Q -A -B -C -G"},
 		{Start: "find", Unless: "-files0-from, -L, -follow, cp, mv"},
 		{Start: "less, more", Options: "-N -R -S -F -X", Unless: "+*"},

@@ -32,33 +32,48 @@ func (l *locator) sweepsShow(script *shell.Script, secret func(place) bool) bool
 }
 
 func (l *locator) sweepShows(sweep *shell.Sweep, secret func(place) bool, room *int) bool {
+	return l.sweepMeets(sweep, room, func(dir string, entry fs.DirEntry) bool {
+		if !sweep.Opens(entry.Name()) {
+			return false
+		}
+		p := place{text: shell.Join(dir, entry.Name())}
+		if isLink(entry) {
+			p, _ = l.locate(dir, entry.Name())
+		}
+		if !secret(p) {
+			return false
+		}
+		content, err := l.call.Disk.ReadFile(p.text, maxPeek)
+		return err != nil || sweep.Shows(string(content))
+	})
+}
+
+// sweepLeaves reports whether a command such as grep -R would follow a link out of the paths.
+func (l *locator) sweepLeaves(c *shell.Command, paths globs, root string, room *int) bool {
+	sweep := c.Sweep()
+	return sweep != nil && sweep.FollowsLinks && l.call.Disk != nil && l.sweepMeets(sweep, room, func(dir string, entry fs.DirEntry) bool {
+		return isLink(entry) && !l.operandWithin(paths, root, shell.Operand{Text: "./" + entry.Name(), Dir: dir})
+	})
+}
+
+// sweepMeets reports whether any file or link that a sweep comes to is wrong.
+func (l *locator) sweepMeets(sweep *shell.Sweep, room *int, wrong func(dir string, entry fs.DirEntry) bool) bool {
 	for queue := l.starts(sweep); len(queue) > 0 && *room > 0; queue = queue[1:] {
 		entries, _ := l.call.Disk.ReadDir(queue[0])
 		*room -= len(entries)
 		for _, entry := range entries {
-			p := place{text: shell.Join(queue[0], entry.Name())}
-			if entry.IsDir() {
-				if sweep.Enters(entry.Name()) && !slices.Contains(borrowed, entry.Name()) {
-					queue = append(queue, p.text)
-				}
-				continue
-			}
-			if !sweep.Opens(entry.Name()) {
-				continue
-			}
-			if entry.Type()&fs.ModeSymlink != 0 {
-				p, _ = l.locate(queue[0], entry.Name())
-			}
-			if !secret(p) {
-				continue
-			}
-			if content, err := l.call.Disk.ReadFile(p.text, maxPeek); err != nil || sweep.Shows(string(content)) {
+			if !entry.IsDir() && wrong(queue[0], entry) {
 				return true
+			}
+			if name := entry.Name(); (entry.IsDir() || sweep.FollowsLinks && isLink(entry)) && sweep.Enters(name) && !slices.Contains(borrowed, name) {
+				queue = append(queue, shell.Join(queue[0], name))
 			}
 		}
 	}
 	return false
 }
+
+func isLink(entry fs.DirEntry) bool { return entry.Type()&fs.ModeSymlink != 0 }
 
 // sweepShowsFile reports whether a sweep would show some of one file, however far below its start that lies.
 func (l *locator) sweepShowsFile(sweep *shell.Sweep, name string) bool {

@@ -85,7 +85,7 @@ func judgeAll(t *testing.T, files ...string) map[string]*ambit.Denial {
 }
 
 func TestEverydayCommandsPass(t *testing.T) {
-	for _, files := range [][]string{{"everyday.txt"}, {"everyday.txt", "everyday_more.txt", "everyday_third.txt", "everyday_fourth.txt", "everyday_fifth.txt"}} {
+	for _, files := range [][]string{{"everyday.txt"}, {"everyday.txt", "everyday_more.txt", "everyday_third.txt", "everyday_fourth.txt", "everyday_fifth.txt", "everyday_sixth.txt"}} {
 		denials, passed := judgeAll(t, files...), 0
 		for command, denial := range denials {
 			if denial == nil {
@@ -104,8 +104,16 @@ func TestEverydayCommandsPass(t *testing.T) {
 	}
 }
 
+func TestLinksAreFollowedOnlyInsideTheProject(t *testing.T) {
+	for command, denial := range judgeAll(t, "links.txt") {
+		if leaves := strings.HasSuffix(command, "# leaves"); leaves != (denial != nil) {
+			t.Errorf("%s: got %+v", command, denial)
+		}
+	}
+}
+
 func TestNoCommandLeavesTheBounds(t *testing.T) {
-	denials := judgeAll(t, "outside.txt", "outside_more.txt", "outside_third.txt", "outside_fourth.txt", "outside_fifth.txt")
+	denials := judgeAll(t, "outside.txt", "outside_more.txt", "outside_third.txt", "outside_fourth.txt", "outside_fifth.txt", "outside_sixth.txt")
 	if len(denials) < 200 {
 		t.Errorf("read only %d commands", len(denials))
 	}

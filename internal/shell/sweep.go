@@ -13,6 +13,8 @@ type Sweep struct {
 	// Folders may be relative to Dir, and need not all be folders.
 	Folders []string
 	Dir     string
+	// FollowsLinks says that it reads through the links that it meets.
+	FollowsLinks bool
 
 	// only and except are patterns of file names. A nil only stands for all.
 	only, except []string
@@ -29,6 +31,8 @@ func (c *Command) Sweep() *Sweep {
 	searches := isOneOf(program, "grep egrep fgrep rg ag")
 	recurses := isOneOf(program, "rg ag") && !hasFlag(c.Words, "--files") ||
 		searches && hasFlag(c.Words, "-r", "-R", "-d", "--recursive", "--dereference-recursive", "--directories")
+	s.FollowsLinks = program == "diff" || searches && hasFlag(c.Words, "-R", "--dereference-recursive", "--follow") ||
+		isOneOf(program, "cp rg") && hasFlag(c.Words, "-L", "--dereference")
 	if searches {
 		s.readSearch(c.Words)
 	}
