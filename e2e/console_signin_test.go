@@ -17,6 +17,8 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"golang.org/x/oauth2"
+
+	"github.com/ambit-gate/ambit/internal/web"
 )
 
 func TestConsoleLinkWorksOnce(t *testing.T) {
@@ -189,7 +191,7 @@ func TestConsoleSignInByOIDC(t *testing.T) {
 	// Another browser's answer is no good, with or without a sign-in of one's own under way.
 	v := s.visitor()
 	v.get("/console/callback?code=the-code&state=").is(http.StatusForbidden)
-	v.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	v.http.CheckRedirect = web.NoRedirect
 	provider.Client().CheckRedirect = v.http.CheckRedirect
 	if _, err := provider.Client().Get(v.get("/console/oidc").Header.Get("Location")); err != nil {
 		t.Fatal(err)

@@ -43,7 +43,7 @@ func NewRemote(v *Vocabulary, url string, client *http.Client) Engine {
 		r.client = *client
 	}
 	// Arguments and claims go to the configured server and nowhere else.
-	r.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	r.client.CheckRedirect = web.NoRedirect
 	return r
 }
 

@@ -66,7 +66,7 @@ func (p *post) send(ctx context.Context, to *config.Alerts, now time.Time) (wait
 		r.Header.Set("Webhook-Signature", sign(to.Key, p.ID, timestamp, p.Body))
 	}
 	// A redirect would turn the post into a GET, or send it to a host that nobody named.
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{CheckRedirect: web.NoRedirect}
 	response, err := client.Do(r)
 	if err != nil {
 		return wait, unreachable(err)

@@ -21,7 +21,7 @@ const maxAnswer = 1 << 20
 
 var client = &http.Client{
 	// A redirect could carry the configured headers to another host.
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	CheckRedirect: web.NoRedirect,
 	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 128, IdleConnTimeout: time.Minute},
 }
 

@@ -16,6 +16,8 @@ import (
 
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/ambit-gate/ambit/internal/web"
 )
 
 const (
@@ -53,7 +55,7 @@ func collectorFromEnvironment() (*collector, error) {
 	c := &collector{
 		url:    cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), base+"/v1/traces"),
 		header: http.Header{"Content-Type": {"application/x-protobuf"}},
-		client: &http.Client{Timeout: defaultTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		client: &http.Client{Timeout: defaultTimeout, CheckRedirect: web.NoRedirect},
 	}
 	if u, err := url.Parse(c.url); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("the OTLP endpoint is not an http:// or https:// address")

@@ -15,6 +15,8 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 	"golang.org/x/sync/singleflight"
+
+	"github.com/ambit-gate/ambit/internal/web"
 )
 
 const (
@@ -57,7 +59,7 @@ func newTokenExchanger(c Config, discover func(context.Context, string) (string,
 	if u := webURL(c.URL); u != nil && t.Audience == "" && t.Resource == "" {
 		t.Resource = (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 	}
-	t.client = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	t.client = &http.Client{Transport: transport, CheckRedirect: web.NoRedirect}
 	t.cache, _ = lru.New[string, exchanged](maxExchangedTokens)
 	return t
 }

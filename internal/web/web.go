@@ -4,6 +4,7 @@ package web
 import (
 	"errors"
 	"net"
+	"net/http"
 	"net/url"
 	"strings"
 )
@@ -20,3 +21,6 @@ func WithoutURL(err error) error {
 	}
 	return err
 }
+
+// NoRedirect is an [http.Client.CheckRedirect] that follows none, so that credentials go only where they were meant to.
+func NoRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
