@@ -24,7 +24,7 @@ It asks each upstream for its lists, and calls no tool. It exits with 1 if it fi
 	cmd.Flags().StringArrayVar(&o.Scopes, "task", nil, "a scope `file` to check, as an argument is")
 	cmd.Flags().StringArrayVar(&o.Agents, "agent", nil, "the `id` of an agent that the scopes are for (default: every agent)")
 	cmd.Flags().BoolVar(&o.Offline, "offline", false, "start and ask no upstream")
-	withToken := cmd.Flags().Bool("token-stdin", false, "read your own bearer token, for an upstream that takes each person's")
+	withToken := bearerFlag(cmd)
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		cfg, err := loadConfig(cmd)

@@ -25,7 +25,7 @@ With --accept it rewrites the pins that changed, and no other byte of the config
 A tool that is new or has no pin is accepted only by its own name.`,
 	}
 	accept := cmd.Flags().Bool("accept", false, "approve what the servers offer now")
-	withToken := cmd.Flags().Bool("token-stdin", false, "read your own bearer token, for an upstream that takes each person's")
+	withToken := bearerFlag(cmd)
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		cfg, err := loadConfig(cmd)

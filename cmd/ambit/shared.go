@@ -3,10 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"strings"
 
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/terminal"
+	"github.com/ambit-gate/ambit/task"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -58,4 +63,22 @@ func printJSON(v any) error {
 	}
 	_, err = fmt.Printf("%s\n", terminal.SafeJSON(data))
 	return err
+}
+
+// bearerFlag adds the flag of the commands that ask upstreams what they offer.
+func bearerFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("token-stdin", false, "read your own bearer token, for an upstream that takes each person's")
+}
+
+func readToken() (string, error) {
+	// There is room for the longest token in UTF-16, which some shells write.
+	data, err := io.ReadAll(io.LimitReader(os.Stdin, 4*task.MaxSize))
+	if err == nil {
+		data, err = source.Text("standard input", data)
+	}
+	token := strings.TrimSpace(string(data))
+	if err == nil && token == "" {
+		err = errors.New("expected a task token on standard input")
+	}
+	return token, err
 }

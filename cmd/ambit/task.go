@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -113,19 +112,6 @@ func taskNarrowCommand() *cobra.Command {
 		return printToken(token, *asJSON)
 	}
 	return cmd
-}
-
-func readToken() (string, error) {
-	// There is room for the longest token in UTF-16, which some shells write.
-	data, err := io.ReadAll(io.LimitReader(os.Stdin, 4*task.MaxSize))
-	if err == nil {
-		data, err = source.Text("standard input", data)
-	}
-	token := strings.TrimSpace(string(data))
-	if err == nil && token == "" {
-		err = errors.New("expected a task token on standard input")
-	}
-	return token, err
 }
 
 func printToken(token string, asJSON bool) error {
