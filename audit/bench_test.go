@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func benchmarkCall(b *testing.B, arguments string) {
@@ -11,8 +13,8 @@ func benchmarkCall(b *testing.B, arguments string) {
 	b.ReportAllocs()
 	for b.Loop() {
 		r.ID, r.Time = NewID(), time.Now()
-		must(b, log.Record(r))
-		must(b, log.Finish(r.ID, Outcome{Status: StatusOK, Duration: time.Millisecond}))
+		testkit.NoError(b, log.Record(r))
+		testkit.NoError(b, log.Finish(r.ID, Outcome{Status: StatusOK, Duration: time.Millisecond}))
 	}
 }
 
@@ -29,9 +31,9 @@ func BenchmarkHook(b *testing.B) {
 	dir, _ := filledLog(b, 100_000, Options{SegmentSize: 4 << 20})
 	for b.Loop() {
 		log, err := Open(dir, testKey, Options{})
-		must(b, err)
-		must(b, log.Record(call(b, "send_money", smallArguments)))
-		must(b, log.Close())
+		testkit.NoError(b, err)
+		testkit.NoError(b, log.Record(call(b, "send_money", smallArguments)))
+		testkit.NoError(b, log.Close())
 	}
 }
 
@@ -41,14 +43,14 @@ func BenchmarkRead(b *testing.B) {
 	log, r := openLog(b, dir, Options{}), call(b, "send_money", smallArguments)
 	for range attempts {
 		r.ID = NewID()
-		must(b, log.Record(r))
-		must(b, log.Finish(r.ID, Outcome{Status: StatusOK}))
+		testkit.NoError(b, log.Record(r))
+		testkit.NoError(b, log.Finish(r.ID, Outcome{Status: StatusOK}))
 	}
-	must(b, log.Close())
+	testkit.NoError(b, log.Close())
 	for name, read := range map[string]func(){
 		"entries": func() {
 			for _, err := range Entries(dir, Position{}) {
-				must(b, err)
+				testkit.NoError(b, err)
 			}
 		},
 		"verify": func() { wantFindings(b, dir, "", "") },

@@ -5,20 +5,22 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestAnExportReadsBack(t *testing.T) {
 	want := Entry{Record: *call(t, "pay", `{"order":1234567890123456789}`), Outcome: Outcome{Status: StatusRefused, Layer: "target-gate", Code: "access-denied"}}
 	want.Time, want.Defaulted = time.Unix(1, 0).UTC(), []string{"order"}
 	line, err := want.MarshalJSON()
-	must(t, err)
+	testkit.NoError(t, err)
 	var read, skipped int
 	for e, err := range Exported("f", strings.NewReader("\uFEFF"+string(line)+"\r\n\r\n{\"a\":1}\nnoise\n"+string(line))) {
 		if isLineError(err) {
 			skipped++
 			continue
 		}
-		must(t, err)
+		testkit.NoError(t, err)
 		got, _ := e.MarshalJSON()
 		if read++; !bytes.Equal(got, line) || e.Code != "" || !e.Denied() {
 			t.Errorf("got %s, want %s", got, line)

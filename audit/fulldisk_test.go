@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // A limit on file size stops a write part of the way, as a full disk does.
@@ -14,26 +16,26 @@ func init() {
 	roles["full disk"] = func(dir string) {
 		t := child{}
 		var limit syscall.Rlimit
-		must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+		testkit.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
 		log, err := Open(dir, testKey, Options{})
-		must(t, err)
-		must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 3000, Max: limit.Max}))
+		testkit.NoError(t, err)
+		testkit.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 3000, Max: limit.Max}))
 		for range 20 {
 			if r := call(t, "echo", "{}"); log.Record(r) == nil {
-				must(t, log.Finish(r.ID, Outcome{Status: StatusOK}))
+				testkit.NoError(t, log.Finish(r.ID, Outcome{Status: StatusOK}))
 				fmt.Println(r.ID)
 			}
 		}
-		must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+		testkit.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 		fmt.Println(record(t, log, 1)[0])
-		must(t, log.Close())
+		testkit.NoError(t, log.Close())
 	}
 }
 
 func TestFullDiskDeniesThenRecovers(t *testing.T) {
 	dir := t.TempDir()
 	out, err := process(t, "full disk", dir).Output()
-	must(t, err)
+	testkit.NoError(t, err)
 	accepted := strings.Fields(string(out))
 	entries := readAll(t, dir, Position{})
 	wantIDs(t, entries, accepted)

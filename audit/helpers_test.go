@@ -8,34 +8,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
 var testKey = []byte("0123456789abcdef0123456789abcdef")
 
-type failer interface {
-	Helper()
-	Fatal(...any)
-}
-
-func must(t failer, err error) {
-	if err != nil {
-		t.Helper()
-		t.Fatal(err)
-	}
-}
-
 func openLog(t testing.TB, dir string, options Options) *Log {
 	t.Helper()
 	log, err := Open(dir, testKey, options)
-	must(t, err)
+	testkit.NoError(t, err)
 	t.Cleanup(func() { _ = log.Close() })
 	return log
 }
 
-func call(t failer, tool, arguments string) *Record {
+func call(t testkit.T, tool, arguments string) *Record {
 	args, err := rawjson.Parse([]byte(arguments))
-	must(t, err)
+	testkit.NoError(t, err)
 	return &Record{
 		ID: NewID(), Time: time.Now(), Door: "gateway", Method: "tools/call", Principal: "alice", Chain: []string{"billing", "verifier"},
 		Roles: []string{"editor"}, Tool: tool, Upstream: "bank", Arguments: args, Decision: Allow, Rule: "roles.editor",
@@ -43,11 +32,11 @@ func call(t failer, tool, arguments string) *Record {
 }
 
 // record writes n finished calls, and returns their ids.
-func record(t failer, log *Log, n int) (ids []string) {
+func record(t testkit.T, log *Log, n int) (ids []string) {
 	for i := range n {
 		r := call(t, "echo", fmt.Sprintf(`{"n":%d}`, i))
-		must(t, log.Record(r))
-		must(t, log.Finish(r.ID, Outcome{Status: StatusOK}))
+		testkit.NoError(t, log.Record(r))
+		testkit.NoError(t, log.Finish(r.ID, Outcome{Status: StatusOK}))
 		ids = append(ids, r.ID)
 	}
 	return ids
@@ -58,13 +47,13 @@ func filledLog(t testing.TB, n int, options Options) (dir string, ids []string) 
 	dir = t.TempDir()
 	log := openLog(t, dir, options)
 	ids = record(t, log, n)
-	must(t, log.Close())
+	testkit.NoError(t, log.Close())
 	return dir, ids
 }
 
-func readAll(t failer, dir string, from Position) (entries []*Entry) {
+func readAll(t testkit.T, dir string, from Position) (entries []*Entry) {
 	for e, err := range Entries(dir, from) {
-		must(t, err)
+		testkit.NoError(t, err)
 		entries = append(entries, e)
 	}
 	return entries
@@ -77,9 +66,9 @@ func idsOf(entries []*Entry) (ids []string) {
 	return ids
 }
 
-func verify(t failer, dir string, checkpoints ...[]byte) *Report {
+func verify(t testkit.T, dir string, checkpoints ...[]byte) *Report {
 	report, err := Verify(dir, testKey, checkpoints...)
-	must(t, err)
+	testkit.NoError(t, err)
 	return report
 }
 
@@ -92,7 +81,7 @@ func kinds(findings []Finding) string {
 }
 
 // wantFindings checks the kinds of the problems and of the notes.
-func wantFindings(t failer, dir, problems, notes string) *Report {
+func wantFindings(t testkit.T, dir, problems, notes string) *Report {
 	t.Helper()
 	report := verify(t, dir)
 	if kinds(report.Problems) != problems || kinds(report.Notes) != notes || report.Intact() != (problems == "") {
@@ -101,21 +90,23 @@ func wantFindings(t failer, dir, problems, notes string) *Report {
 	return report
 }
 
-func wantIDs(t failer, entries []*Entry, ids []string) {
+func wantIDs(t testkit.T, entries []*Entry, ids []string) {
 	t.Helper()
 	if got := idsOf(entries); !slices.Equal(got, ids) {
 		t.Fatal("read", got, "want", ids)
 	}
 }
 
-func readFile(t failer, path string) string {
+func readFile(t testkit.T, path string) string {
 	data, err := os.ReadFile(path)
-	must(t, err)
+	testkit.NoError(t, err)
 	return string(data)
 }
 
-func writeFile(t failer, path, content string) { must(t, os.WriteFile(path, []byte(content), 0o600)) }
+func writeFile(t testkit.T, path, content string) {
+	testkit.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+}
 
-func editLines(t failer, path string, edit func([]string) []string) {
+func editLines(t testkit.T, path string, edit func([]string) []string) {
 	writeFile(t, path, strings.Join(edit(slices.Collect(strings.Lines(readFile(t, path)))), ""))
 }

@@ -30,18 +30,18 @@ func TestEveryFieldSurvives(t *testing.T) {
 
 	dir := t.TempDir()
 	log := openLog(t, dir, Options{})
-	must(t, log.Record(r))
+	testkit.NoError(t, log.Record(r))
 	if got := readAll(t, dir, Position{}); len(got) != 1 || got[0].Outcome.Status != StatusUnknown {
 		t.Fatalf("as soon as Record returns, read %+v", got)
 	}
-	must(t, log.Finish(r.ID, outcome))
-	must(t, log.Close())
+	testkit.NoError(t, log.Finish(r.ID, outcome))
+	testkit.NoError(t, log.Close())
 	got := readAll(t, dir, Position{})[0]
 	if !reflect.DeepEqual(got.Record, *r) || !reflect.DeepEqual(got.Outcome, outcome) {
 		t.Errorf("read %+v\nwant %+v %+v", got, r, outcome)
 	}
 	flat, err := json.Marshal(got)
-	must(t, err)
+	testkit.NoError(t, err)
 	for _, want := range []string{`"layer":"target-gate"`, `"outcome":"refused"`, `"duration_ms":1.5`, `"order":1234567890123456789`} {
 		if !strings.Contains(string(flat), want) {
 			t.Errorf("no %s in %s", want, flat)
@@ -57,7 +57,7 @@ func TestEveryFieldSurvives(t *testing.T) {
 	}
 	for _, r := range []*Record{r, {}} {
 		tagged, err := json.Marshal(r, jsontext.PreserveRawStrings(true))
-		must(t, err)
+		testkit.NoError(t, err)
 		if byHand := "{" + string(appendRecord(nil, r)) + "}"; byHand != string(tagged) {
 			t.Errorf("by hand %s\nby tags %s", byHand, tagged)
 		}
@@ -126,13 +126,13 @@ func TestFailedSyncDeniesUntilTheDiskWorks(t *testing.T) {
 		}
 		return errors.Is(err, errDisk)
 	})
-	must(t, log.Finish(ids[0], Outcome{Status: StatusTimeout}))
+	testkit.NoError(t, log.Finish(ids[0], Outcome{Status: StatusTimeout}))
 	if log.Record(call(t, "echo", "{}")) == nil {
 		t.Fatal("recorded on a failing disk")
 	}
 	disk.failing.Store(false)
 	ids = append(ids, record(t, log, 2)...)
-	must(t, log.Close())
+	testkit.NoError(t, log.Close())
 	entries := readAll(t, dir, Position{})
 	wantIDs(t, entries, ids)
 	if note := wantFindings(t, dir, "", eventOutage).Notes[0]; !strings.HasPrefix(note.Detail, "2 records") || entries[0].Outcome.Status != StatusTimeout {
@@ -143,7 +143,7 @@ func TestFailedSyncDeniesUntilTheDiskWorks(t *testing.T) {
 func TestTornLastLine(t *testing.T) {
 	goOn := func(dir string) []string {
 		log := openLog(t, dir, Options{})
-		defer func() { must(t, log.Close()) }()
+		defer func() { testkit.NoError(t, log.Close()) }()
 		return record(t, log, 1)
 	}
 	t.Run("by a crash", func(t *testing.T) {
@@ -196,12 +196,12 @@ func TestFilesTakenFromUnderAWriter(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			log := openLog(t, dir, Options{})
-			must(t, log.Record(call(t, "before", "{}")))
+			testkit.NoError(t, log.Record(call(t, "before", "{}")))
 			log.syncMu.Lock() // or a sync might refill the directory as it is removed
-			must(t, c.take(dir))
+			testkit.NoError(t, c.take(dir))
 			log.syncMu.Unlock()
 			ids := record(t, log, 2)
-			must(t, log.Close())
+			testkit.NoError(t, log.Close())
 			wantIDs(t, readAll(t, dir, Position{}), ids)
 			wantFindings(t, dir, c.problems, "")
 		})
@@ -210,12 +210,12 @@ func TestFilesTakenFromUnderAWriter(t *testing.T) {
 		dir, away := t.TempDir(), filepath.Join(t.TempDir(), "away")
 		log := openLog(t, dir, Options{})
 		before := record(t, log, 2)
-		must(t, os.Rename(segmentPath(dir, 1), away))
+		testkit.NoError(t, os.Rename(segmentPath(dir, 1), away))
 		time.Sleep(2 * time.Millisecond)
 		after := record(t, log, 2)
-		must(t, log.Close())
+		testkit.NoError(t, log.Close())
 		wantIDs(t, readAll(t, dir, Position{}), after)
-		must(t, os.Rename(away, segmentPath(dir, 1)))
+		testkit.NoError(t, os.Rename(away, segmentPath(dir, 1)))
 		wantIDs(t, readAll(t, dir, Position{}), slices.Concat(before, after))
 		wantFindings(t, dir, "", "")
 	})

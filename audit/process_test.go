@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // TestMain lets the test binary stand in for another process that shares a log.
@@ -37,7 +39,7 @@ func (child) Fatal(args ...any) { panic(fmt.Sprint(args...)) }
 
 func serve(dir string, callers, calls int) {
 	log, err := Open(dir, testKey, Options{SegmentSize: 50_000})
-	must(child{}, err)
+	testkit.NoError(child{}, err)
 	var wg sync.WaitGroup
 	for range callers {
 		wg.Go(func() {
@@ -47,7 +49,7 @@ func serve(dir string, callers, calls int) {
 		})
 	}
 	wg.Wait()
-	must(child{}, log.Close())
+	testkit.NoError(child{}, log.Close())
 }
 
 func process(t *testing.T, role, dir string) *exec.Cmd {
@@ -101,11 +103,11 @@ func TestKilledWriterLosesNoRecord(t *testing.T) {
 	for round := range 6 {
 		cmd := process(t, "endless", dir)
 		out, err := cmd.StdoutPipe()
-		must(t, err)
-		must(t, cmd.Start())
+		testkit.NoError(t, err)
+		testkit.NoError(t, cmd.Start())
 		for lines, n := bufio.NewScanner(out), 0; lines.Scan(); n++ {
 			if accepted = append(accepted, lines.Text()); n == 37*round {
-				must(t, cmd.Process.Kill())
+				testkit.NoError(t, cmd.Process.Kill())
 			}
 		}
 		if cmd.Wait() == nil {

@@ -21,16 +21,16 @@ func TestReadersAgreeWithWhatHappened(t *testing.T) {
 	root := t.TempDir()
 	testkit.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(root, "")
-		must(t, err)
+		testkit.NoError(t, err)
 		log, err := Open(dir, testKey, Options{SegmentSize: rapid.Int64Range(3000, 30000).Draw(t, "segment")})
-		must(t, err)
+		testkit.NoError(t, err)
 		var ids, running []string
 		want := map[string]string{}
 		for _, step := range rapid.SliceOfN(rapid.SampledFrom([]string{Allow, Deny, Ask, StatusOK, StatusError}), 1, 30).Draw(t, "steps") {
 			if step == StatusOK || step == StatusError {
 				if len(running) > 0 {
 					i := rapid.IntRange(0, len(running)-1).Draw(t, "which")
-					must(t, log.Finish(running[i], Outcome{Status: step}))
+					testkit.NoError(t, log.Finish(running[i], Outcome{Status: step}))
 					want[running[i]] = step
 					running = slices.Delete(running, i, i+1)
 				}
@@ -38,12 +38,12 @@ func TestReadersAgreeWithWhatHappened(t *testing.T) {
 			}
 			r := call(t, "echo", `{"pad":"`+strings.Repeat("x", rapid.IntRange(0, 3000).Draw(t, "pad"))+`"}`)
 			r.Decision, ids, want[r.ID] = step, append(ids, r.ID), StatusDenied
-			must(t, log.Record(r))
+			testkit.NoError(t, log.Record(r))
 			if step != Deny {
 				running, want[r.ID] = append(running, r.ID), StatusUnknown
 			}
 		}
-		must(t, log.Close())
+		testkit.NoError(t, log.Close())
 
 		entries := readAll(t, dir, Position{})
 		wantIDs(t, entries, ids)
@@ -54,7 +54,7 @@ func TestReadersAgreeWithWhatHappened(t *testing.T) {
 		}
 		n := rapid.IntRange(0, len(entries)).Draw(t, "n")
 		last, end, err := Last(dir, n, everything)
-		must(t, err)
+		testkit.NoError(t, err)
 		if n > 0 && !reflect.DeepEqual(last, entries[len(entries)-n:]) {
 			t.Fatalf("the last %d are %v", n, idsOf(last))
 		}
@@ -69,14 +69,14 @@ func TestSlowCallOnABusyLogKeepsItsOutcome(t *testing.T) {
 	dir := t.TempDir()
 	log := openLog(t, dir, Options{SegmentSize: window})
 	slow, never := call(t, "slow", "{}"), call(t, "never", "{}")
-	must(t, log.Record(never))
-	must(t, log.Record(slow))
+	testkit.NoError(t, log.Record(never))
+	testkit.NoError(t, log.Record(slow))
 	for range 3 * window / maxText {
 		r := call(t, "echo", `{"pad":"`+strings.Repeat("x", maxText)+`"}`)
-		must(t, errors.Join(log.Record(r), log.Finish(r.ID, Outcome{Status: StatusOK})))
+		testkit.NoError(t, errors.Join(log.Record(r), log.Finish(r.ID, Outcome{Status: StatusOK})))
 	}
-	must(t, log.Finish(slow.ID, Outcome{Status: StatusTimeout}))
-	must(t, log.Close())
+	testkit.NoError(t, log.Finish(slow.ID, Outcome{Status: StatusTimeout}))
+	testkit.NoError(t, log.Close())
 	if got := statuses(t, dir); got[slow.ID] != StatusTimeout || got[never.ID] != StatusUnknown {
 		t.Errorf("slow is %s, and never is %s", got[slow.ID], got[never.ID])
 	}
@@ -111,22 +111,22 @@ func TestReadingGoesOnPastDamage(t *testing.T) {
 func TestFollow(t *testing.T) {
 	dir, _ := filledLog(t, 3, Options{})
 	_, end, err := Last(dir, 0, everything)
-	must(t, err)
+	testkit.NoError(t, err)
 	log := openLog(t, dir, Options{SegmentSize: 1})
 	slow := call(t, "slow", "{}")
-	must(t, log.Record(slow))
+	testkit.NoError(t, log.Record(slow))
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	var seen []string
 	for e, err := range Follow(ctx, dir, end) {
-		must(t, err)
+		testkit.NoError(t, err)
 		switch seen = append(seen, e.Tool+" "+e.Outcome.Status); len(seen) {
 		case 1:
-			must(t, log.Finish(slow.ID, Outcome{Status: StatusError}))
+			testkit.NoError(t, log.Finish(slow.ID, Outcome{Status: StatusError}))
 			denied := call(t, "next", "{}")
 			denied.Decision = Deny
-			must(t, log.Record(denied))
+			testkit.NoError(t, log.Record(denied))
 		case 3:
 			cancel()
 		}
@@ -146,12 +146,12 @@ func FuzzLines(f *testing.F) {
 		writeFile(t, segmentPath(dir, 1), content)
 		var forward, backward []string
 		for line, err := range oldestFirst(dir, 0, 0) {
-			must(t, err)
+			testkit.NoError(t, err)
 			forward = append(forward, string(line.text))
 			_, _ = ParseLine(line.text)
 		}
 		for line, err := range newestFirst(dir, []int{1}) {
-			must(t, err)
+			testkit.NoError(t, err)
 			backward = append(backward, string(line.text))
 		}
 		if slices.Reverse(backward); !slices.Equal(forward, backward) || strings.Join(forward, "") != content {

@@ -22,9 +22,9 @@ type memory struct {
 func (m *memory) Record(r *Record) error           { m.record = r; return nil }
 func (m *memory) Finish(_ string, o Outcome) error { m.outcome = o; return nil }
 
-func redacted(t failer, r *Record) *Record {
+func redacted(t testkit.T, r *Record) *Record {
 	var m memory
-	must(t, Redacting(&m).Record(r))
+	testkit.NoError(t, Redacting(&m).Record(r))
 	return m.record
 }
 
@@ -142,8 +142,8 @@ func TestNoSecretSurvives(t *testing.T) {
 
 		var m memory
 		sink := Redacting(&m)
-		must(t, sink.Record(r))
-		must(t, sink.Finish(r.ID, Outcome{Detail: text, Result: jsontext.Value(value)}))
+		testkit.NoError(t, sink.Record(r))
+		testkit.NoError(t, sink.Finish(r.ID, Outcome{Detail: text, Result: jsontext.Value(value)}))
 		if all := string(appendOutcome(appendRecord(nil, m.record), "", r.Time, &m.outcome)); strings.Contains(all, secret[1:]) {
 			t.Fatalf("the secret is in %s", all)
 		}
@@ -238,8 +238,8 @@ func FuzzRedact(f *testing.F) {
 				continue
 			}
 			was, is := r.Arguments[i].Value.Clone(), m.Value.Clone()
-			must(t, was.Format(jsontext.PreserveRawStrings(false)))
-			must(t, is.Format(jsontext.PreserveRawStrings(false)))
+			testkit.NoError(t, was.Format(jsontext.PreserveRawStrings(false)))
+			testkit.NoError(t, is.Format(jsontext.PreserveRawStrings(false)))
 			if m.Name != r.Arguments[i].Name || string(was) != string(is) {
 				t.Fatalf("%s became %s without a word", was, is)
 			}

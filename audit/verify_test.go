@@ -52,7 +52,7 @@ func TestVerifyNamesDamage(t *testing.T) {
 			// Writing goes on, and does not cover the damage up.
 			log := openLog(t, dir, Options{})
 			record(t, log, 8)
-			must(t, log.Close())
+			testkit.NoError(t, log.Close())
 			if verify(t, dir).Intact() {
 				t.Error("intact after more records")
 			}
@@ -82,14 +82,14 @@ func TestMissingHeadOrLog(t *testing.T) {
 	wantFindings(t, unused, "", "")
 
 	dir, _ := filledLog(t, 3, Options{})
-	must(t, os.Remove(segmentPath(dir, 1)))
+	testkit.NoError(t, os.Remove(segmentPath(dir, 1)))
 	wantFindings(t, dir, CutOff, "")
 
 	dir, _ = filledLog(t, 3, Options{})
 	editLines(t, segmentPath(dir, 1), func(l []string) []string { return l[:2] })
-	must(t, os.Remove(filepath.Join(dir, headName)))
+	testkit.NoError(t, os.Remove(filepath.Join(dir, headName)))
 	wantFindings(t, dir, Missing, "")
-	must(t, openLog(t, dir, Options{}).Close())
+	testkit.NoError(t, openLog(t, dir, Options{}).Close())
 	wantFindings(t, dir, Missing, "") // the new head does not make it good
 }
 
@@ -97,11 +97,11 @@ func TestAnotherKey(t *testing.T) {
 	dir, _ := filledLog(t, 1, Options{})
 	key := []byte("another key, just as long as that")
 	log, err := Open(dir, key, Options{})
-	must(t, err)
+	testkit.NoError(t, err)
 	record(t, log, 1)
-	must(t, log.Close())
+	testkit.NoError(t, log.Close())
 	report, err := Verify(dir, key)
-	must(t, err)
+	testkit.NoError(t, err)
 	if kinds(report.Problems) != "inserted inserted missing" || report.Attempts != 1 {
 		t.Errorf("%+v", report)
 	}
@@ -113,12 +113,12 @@ func TestAnotherKey(t *testing.T) {
 func TestCheckpointShowsRollback(t *testing.T) {
 	dir, _ := filledLog(t, 2, Options{})
 	backup := t.TempDir()
-	must(t, os.CopyFS(backup, os.DirFS(dir)))
+	testkit.NoError(t, os.CopyFS(backup, os.DirFS(dir)))
 	log := openLog(t, dir, Options{})
 	record(t, log, 2)
-	must(t, log.Close())
+	testkit.NoError(t, log.Close())
 	kept, err := Checkpoint(dir, testKey)
-	must(t, err)
+	testkit.NoError(t, err)
 	want := func(dir, problems string) {
 		t.Helper()
 		if report := verify(t, dir, kept); kinds(report.Problems) != problems {
@@ -131,7 +131,7 @@ func TestCheckpointShowsRollback(t *testing.T) {
 
 	log = openLog(t, backup, Options{})
 	record(t, log, 5)
-	must(t, log.Close())
+	testkit.NoError(t, log.Close())
 	want(backup, Replaced)
 
 	fresh, _ := filledLog(t, 9, Options{})
@@ -151,22 +151,22 @@ func TestRetention(t *testing.T) {
 		_ = os.Chtimes(segmentPath(dir, len(ids)), time.Time{}, time.Now().Add(-99*time.Hour))
 		r := call(t, "echo", "{}")
 		r.Time = r.Time.Add(-age)
-		must(t, log.Record(r))
+		testkit.NoError(t, log.Record(r))
 		ids = append(ids, r.ID)
 	}
-	must(t, log.Close())
+	testkit.NoError(t, log.Close())
 	wantIDs(t, readAll(t, dir, Position{}), ids[2:])
 	wantFindings(t, dir, "", eventExpired)
 
-	must(t, os.Remove(segmentPath(dir, 4)))
+	testkit.NoError(t, os.Remove(segmentPath(dir, 4)))
 	wantFindings(t, dir, Removed, eventExpired)
-	must(t, os.Remove(segmentPath(dir, 3)))
+	testkit.NoError(t, os.Remove(segmentPath(dir, 3)))
 	wantFindings(t, dir, Removed, "")
 }
 
 func TestQuietLogRotatesDailyUnderRetention(t *testing.T) {
 	dir, _ := filledLog(t, 1, Options{})
-	must(t, os.Chtimes(segmentPath(dir, 1), time.Time{}, time.Now().Add(-25*time.Hour)))
+	testkit.NoError(t, os.Chtimes(segmentPath(dir, 1), time.Time{}, time.Now().Add(-25*time.Hour)))
 	record(t, openLog(t, dir, Options{Retain: 1000 * time.Hour}), 1)
 	if _, err := os.Stat(segmentPath(dir, 2)); err != nil {
 		t.Error(err)
@@ -178,10 +178,10 @@ func TestShippedLinesVerify(t *testing.T) {
 	v := NewVerifier(testKey)
 	var finished []string
 	for line, err := range Lines(dir, Position{}) {
-		must(t, err)
+		testkit.NoError(t, err)
 		v.Line("table", int(line.Position.Seq), line.Text)
 		event, err := ParseLine(line.Text)
-		must(t, err)
+		testkit.NoError(t, err)
 		if event.Outcome != nil {
 			finished = append(finished, event.ID)
 		}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestBackupOfALiveGateway(t *testing.T) {
@@ -51,9 +53,9 @@ func TestBackupOfALiveGateway(t *testing.T) {
 	}
 
 	elsewhere := newProject(t, files)
-	operateHas(t, elsewhere.ambit("restore", p.path("backup.tar.gz")), "revoked or spent since")
+	wantContains(t, elsewhere.ambit("restore", p.path("backup.tar.gz")), "revoked or spent since")
 	for _, root := range []string{p.path("backup.tar.gz"), elsewhere.path("state")} {
-		operateMust(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
+		testkit.NoError(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
 			if err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
 				t.Errorf("%s has mode %v", path, info.Mode())
 			}
@@ -61,7 +63,7 @@ func TestBackupOfALiveGateway(t *testing.T) {
 		}))
 	}
 	_, err := os.Stat(elsewhere.path("state/pins/v1/0a.json"))
-	operateMust(t, err)
+	testkit.NoError(t, err)
 	s := elsewhere.serve()
 	c = s.connect(clientOptions{bearer: token})
 	got := []string{c.call("pay", "{}").verdict(), c.call("pay", "{}").verdict(), s.client(clientOptions{bearer: revoked, modern: true}).call("pay", "{}").verdict()}
@@ -69,7 +71,7 @@ func TestBackupOfALiveGateway(t *testing.T) {
 		t.Errorf("after the restore: got %v, want %s", got, want)
 	}
 	elsewhere.ambit("audit", "verify")
-	operateHas(t, elsewhere.ambit("audit", "export"), `"method":"backup"`, `"method":"restore"`)
+	wantContains(t, elsewhere.ambit("audit", "export"), `"method":"backup"`, `"method":"restore"`)
 	if n := strings.Count(elsewhere.ambit("audit", "export", "--tool", "pay"), `"decision":"allow"`); n != 2 {
 		t.Errorf("%d payments are on record, want one from before the backup and one from after", n)
 	}

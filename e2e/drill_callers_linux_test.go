@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // rawRequest is the bytes of a modern request, for callers that no HTTP client would imitate.
@@ -88,7 +90,7 @@ func (r *rig) idleStreams(t *testing.T) {
 			return err
 		})
 	}
-	drillCheck(t, opening.Wait())
+	testkit.NoError(t, opening.Wait())
 	r.recovered(t)
 	each := (r.total(memory) - before) / streams
 	if t.Logf("an idle stream takes %d KiB", each); each > 128 {
@@ -97,7 +99,7 @@ func (r *rig) idleStreams(t *testing.T) {
 	// Every one of them is still alive.
 	r.edit("ambit.yaml", "# policy", "# policy, edited")
 	for _, conn := range conns {
-		drillCheck(t, readUntil(conn, "list_changed"))
+		testkit.NoError(t, readUntil(conn, "list_changed"))
 		_ = conn.Close()
 	}
 	eventually(t, "the descriptors are given back", func() bool { return r.total((*served).descriptors) < descriptors+300 })
@@ -110,15 +112,15 @@ func (r *rig) slowCallers(t *testing.T) {
 	// They stop in the headers, early in the body, and after they have taken all their room for large bodies.
 	for _, sent := range slices.Concat(slices.Repeat([]int{30, 2000}, 100), slices.Repeat([]int{80 << 10}, 12)) {
 		_, err := hold(t, victim, large[:sent])
-		drillCheck(t, err)
+		testkit.NoError(t, err)
 	}
 	for range 4 {
 		call := r.numbered(c, "big", "", false)
 		params := call.at("params")
 		conn, err := hold(t, victim, rawRequest(slow, call.with("params", params.with("arguments", params.at("arguments").with("size", "8000000")))))
-		drillCheck(t, err)
+		testkit.NoError(t, err)
 		_, err = conn.Read(make([]byte, 1))
-		drillCheck(t, err)
+		testkit.NoError(t, err)
 	}
 	r.recovered(t)
 	r.await(t, victim, slow, "ok")
@@ -156,7 +158,7 @@ func (r *rig) badInput(t *testing.T) {
 	r.replicas[0].stop()
 	r.start(0)
 	victim := r.replicas[0]
-	drillCheck(t, unix.Prlimit(victim.cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	testkit.NoError(t, unix.Prlimit(victim.cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 	c := victim.client(clientOptions{bearer: r.bearer("giant", "bot")})
 	call := func(arguments string) jsonText {
 		return jsonText(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"wipe","arguments":` + arguments + `}}`)

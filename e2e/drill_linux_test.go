@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/opatest"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"golang.org/x/sys/unix"
 )
 
@@ -150,7 +151,7 @@ func (r *rig) stopIssuer(t *testing.T) {
 func (r *rig) lastSegment(t *testing.T, replica int) (path string, size int64) {
 	segments, _ := filepath.Glob(r.path(fmt.Sprintf("replica%d/audit/*.jsonl", replica)))
 	info, err := os.Stat(segments[len(segments)-1])
-	drillCheck(t, err)
+	testkit.NoError(t, err)
 	return segments[len(segments)-1], info.Size()
 }
 
@@ -166,7 +167,7 @@ func (r *rig) fillDisk(t *testing.T) {
 		t.Log("a file system cannot be mounted here, so a limit on file size stands in")
 		_, size := r.lastSegment(t, 2)
 		limit := func(size uint64) {
-			drillCheck(t, unix.Prlimit(victim.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+			testkit.NoError(t, unix.Prlimit(victim.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
 		}
 		limit(uint64(size) + 2000)
 		defer limit(unix.RLIM_INFINITY)
@@ -184,16 +185,16 @@ func (r *rig) cutLog(t *testing.T) {
 	r.replicas[0].kill()
 	path, _ := r.lastSegment(t, 0)
 	segment, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-	drillCheck(t, err)
+	testkit.NoError(t, err)
 	_, _ = segment.WriteString(`{"v":1,"log":"`)
-	drillCheck(t, segment.Close())
+	testkit.NoError(t, segment.Close())
 	r.start(0)
 	r.replicas[0].ambit("audit", "verify", "--local")
 
 	// The loss of a synced record is, but only to that disk: the database has it.
 	r.replicas[1].stop()
 	path, size := r.lastSegment(t, 1)
-	drillCheck(t, os.Truncate(path, size-40))
+	testkit.NoError(t, os.Truncate(path, size-40))
 	r.start(1)
 	if out := r.replicas[1].run("", "audit", "verify", "--local"); out.status != 1 {
 		t.Errorf("the cut does not show: %+v", out)

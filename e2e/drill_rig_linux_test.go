@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/devissuer"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"golang.org/x/sys/unix"
 )
 
@@ -76,9 +77,9 @@ func newRig(t *testing.T) *rig {
 	r.ambit("revoke", "--user", "mallory")
 
 	disk := r.path("replica2/audit")
-	drillCheck(t, os.MkdirAll(disk, 0o700))
+	testkit.NoError(t, os.MkdirAll(disk, 0o700))
 	if r.smallDisk = unix.Mount("tmpfs", disk, "tmpfs", 0, "size=64m") == nil; r.smallDisk {
-		t.Cleanup(func() { drillCheck(t, unix.Unmount(disk, unix.MNT_DETACH)) })
+		t.Cleanup(func() { testkit.NoError(t, unix.Unmount(disk, unix.MNT_DETACH)) })
 	}
 	for i := range r.replicas {
 		r.addresses = append(r.addresses, lastingAddress(t))

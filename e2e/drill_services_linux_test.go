@@ -20,14 +20,9 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
-)
 
-func drillCheck(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/ambit-gate/ambit/internal/testkit"
+)
 
 // lastingAddress is below the ports that the kernel hands out, so it is still free when its server restarts.
 func lastingAddress(t testing.TB) (address string) {
@@ -54,15 +49,15 @@ func newDrillPostgres(t testing.TB) *drillPostgres {
 	}
 	// Another user cannot enter the test's own directory.
 	dir, err := os.MkdirTemp("", "ambit-drill")
-	drillCheck(t, err)
+	testkit.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	p := &drillPostgres{t: t, bin: filepath.Dir(found[len(found)-1]), dir: dir, address: lastingAddress(t)}
 	if os.Geteuid() == 0 {
 		account, err := user.Lookup("postgres")
-		drillCheck(t, err)
+		testkit.NoError(t, err)
 		uid, _ := strconv.Atoi(account.Uid)
 		gid, _ := strconv.Atoi(account.Gid)
-		drillCheck(t, os.Chown(dir, uid, gid))
+		testkit.NoError(t, os.Chown(dir, uid, gid))
 		p.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	}
 	if out, err := p.command("initdb", "--no-sync", "--auth=trust", "--username=postgres", "data").CombinedOutput(); err != nil {
@@ -86,7 +81,7 @@ func drillDatabase(address string) string {
 func (p *drillPostgres) start() {
 	host, port, _ := net.SplitHostPort(p.address)
 	p.server = p.command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "-c", "fsync=off")
-	drillCheck(p.t, p.server.Start())
+	testkit.NoError(p.t, p.server.Start())
 	eventually(p.t, "PostgreSQL is up", func() bool {
 		conn, err := pgx.Connect(context.Background(), drillDatabase(p.address))
 		return err == nil && conn.Close(context.Background()) == nil
@@ -99,7 +94,7 @@ func (p *drillPostgres) crash() { _, _ = p.server.Process.Signal(syscall.SIGQUIT
 // startNginx runs the manual's config before the given replicas, and returns its address.
 func startNginx(t testing.TB, replicas []string) string {
 	manual, err := os.ReadFile("../docs/replicas.md")
-	drillCheck(t, err)
+	testkit.NoError(t, err)
 	_, site, _ := strings.Cut(string(manual), "```nginx\n")
 	site, _, _ = strings.Cut(site, "```")
 	address, dir := lastingAddress(t), t.TempDir()
@@ -115,11 +110,11 @@ func startNginx(t testing.TB, replicas []string) string {
 		site += fmt.Sprintf("%s_temp_path %[1]s;\n", kind)
 	}
 	config := "daemon off; master_process off; pid pid; error_log log;\nevents { worker_connections 4096; }\nhttp { access_log off;\n" + site + "}\n"
-	drillCheck(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(config), 0o600))
+	testkit.NoError(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(config), 0o600))
 	// The shell lifts the limit on open files, which a child of a Go program does not inherit.
 	nginx := exec.Command("sh", "-c", `ulimit -n "$(ulimit -Hn)" && exec /usr/sbin/nginx -p "$0" -c nginx.conf -e log`, dir)
 	nginx.Stderr, nginx.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	drillCheck(t, nginx.Start())
+	testkit.NoError(t, nginx.Start())
 	t.Cleanup(func() { _, _ = nginx.Process.Kill(), nginx.Wait() })
 	eventually(t, "nginx listens", func() bool {
 		conn, err := net.Dial("tcp", address)
@@ -139,7 +134,7 @@ type cable struct {
 
 func newCable(t testing.TB, server string) *cable {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	drillCheck(t, err)
+	testkit.NoError(t, err)
 	c := &cable{address: listener.Addr().String()}
 	t.Cleanup(func() {
 		_ = listener.Close()

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // operateGet fetches a page with no token.
@@ -19,22 +21,6 @@ func (s *served) operateGet(url string, header http.Header) httpReply {
 // operateAddress is where the config's `metrics` listens.
 func (s *served) operateAddress() string {
 	return regexp.MustCompile(`(http://[^\s"]+)/metrics`).FindStringSubmatch(s.log())[1]
-}
-
-func operateMust(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func operateHas(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %q in:\n%s", want, text)
-		}
-	}
 }
 
 func TestOperateProbes(t *testing.T) {
@@ -63,22 +49,22 @@ func TestOperateProbes(t *testing.T) {
 		}
 	}
 
-	operateMust(t, os.Rename(s.path("state/audit"), s.path("state/aside")))
+	testkit.NoError(t, os.Rename(s.path("state/audit"), s.path("state/aside")))
 	s.write("state/audit", "a file, where the directory should be")
 	unready("the audit log")
 	if got := c.call("echo", "{}").verdict(); got != "task-gate/state-unavailable" {
 		t.Errorf("a call while unready: %s", got)
 	}
-	operateHas(t, string(s.operateGet(own+"/metrics", nil).body), "ambit_audit_write_failures_total 1\n",
+	wantContains(t, string(s.operateGet(own+"/metrics", nil).body), "ambit_audit_write_failures_total 1\n",
 		`{code="state-unavailable",decision="deny",door="gateway",layer="task-gate",upstream="up"} 1`, `ambit_upstream_up{upstream="down"} 0`)
-	operateMust(t, os.Remove(s.path("state/audit")))
-	operateMust(t, os.Rename(s.path("state/aside"), s.path("state/audit")))
+	testkit.NoError(t, os.Remove(s.path("state/audit")))
+	testkit.NoError(t, os.Rename(s.path("state/aside"), s.path("state/audit")))
 	eventually(t, "it is ready again, with no call to prompt it", func() bool { return s.operateGet(own+"/readyz", nil).status == http.StatusOK })
 
 	waiting := c.start(c.message("tools/call", `{"name":"wait"}`))
 	up.await("tools/call", 1)
-	operateHas(t, string(s.operateGet(own+"/metrics", nil).body), "ambit_requests_in_flight 1\n")
-	operateMust(t, s.cmd.Process.Signal(os.Interrupt))
+	wantContains(t, string(s.operateGet(own+"/metrics", nil).body), "ambit_requests_in_flight 1\n")
+	testkit.NoError(t, s.cmd.Process.Signal(os.Interrupt))
 	unready("shutting down")
 	up.edit(func(script *mockScript) { script.Released = true })
 	if got := waiting.wait().verdict(); got != "ok" {
@@ -100,7 +86,7 @@ func TestOperateMetrics(t *testing.T) {
 	c.request("made/up", "{}")
 
 	page := string(s.operateGet(s.base+"/metrics", nil).body)
-	operateHas(t, page,
+	wantContains(t, page,
 		`ambit_decisions_total{code="",decision="allow",door="gateway",layer="",upstream="files"} 2`,
 		`ambit_decisions_total{code="capability",decision="deny",door="gateway",layer="tool-gate",upstream="files"} 1`,
 		`ambit_decisions_total{code="malformed",decision="deny",door="gateway",layer="tool-gate",upstream=""} 1`,
@@ -111,7 +97,7 @@ func TestOperateMetrics(t *testing.T) {
 		t.Errorf("the metrics name %s", name)
 	}
 	manual, err := os.ReadFile("../docs/operations.md")
-	operateMust(t, err)
+	testkit.NoError(t, err)
 	for _, metric := range regexp.MustCompile(`# TYPE (ambit_\w+)`).FindAllStringSubmatch(page, -1) {
 		if !strings.Contains(string(manual), "`"+metric[1]+"`") {
 			t.Errorf("the manual lacks %s", metric[1])
@@ -141,7 +127,7 @@ func TestOperateLogs(t *testing.T) {
 			t.Errorf("not a JSON entry: %s", line)
 		}
 	}
-	operateHas(t, p.run("", append(who, "--log-level", "WARN")...).stderr, "level=WARN")
+	wantContains(t, p.run("", append(who, "--log-level", "WARN")...).stderr, "level=WARN")
 	if got := p.run("", append(who, "--log-level", "error")...); got.status != 0 || got.stderr != "" {
 		t.Errorf("at level error: %+v", got)
 	}
@@ -171,19 +157,19 @@ func TestOperateRetentionOnAnIdleLog(t *testing.T) {
 	if records := s.records(); len(records) != 1 || string(records[0].Arguments) != `{"when":"new"}` {
 		t.Errorf("kept: %+v", records)
 	}
-	operateHas(t, s.ambit("audit", "verify", "--checkpoint", "kept"), "retention removed")
+	wantContains(t, s.ambit("audit", "verify", "--checkpoint", "kept"), "retention removed")
 
 	// Cutting the tail off is damage all the same.
 	s.write("kept", s.ambit("audit", "checkpoint")+"\n")
 	second, err := os.ReadFile(s.path("state/audit/00000002.jsonl"))
-	operateMust(t, err)
+	testkit.NoError(t, err)
 	s.write("state/audit/00000002.jsonl", strings.SplitAfter(string(second), "\n")[0])
 	if got := s.run("", "audit", "verify", "--checkpoint", "kept"); got.status != 1 || !strings.Contains(got.stdout, "cut-off") {
 		t.Errorf("a cut-off tail: %+v", got)
 	}
 
 	// Once the damaged log is set aside, a new one verifies.
-	operateMust(t, os.Rename(s.path("state/audit"), s.path("damaged")))
+	testkit.NoError(t, os.Rename(s.path("state/audit"), s.path("damaged")))
 	s.serve(relayWho...).connect(clientOptions{}).call("echo", "{}")
 	s.ambit("audit", "verify")
 }

@@ -86,10 +86,12 @@ func wantEqual[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
-func wantContains[T ~string](t testing.TB, text T, part string) {
+func wantContains[T ~string](t testing.TB, text T, parts ...string) {
 	t.Helper()
-	if !strings.Contains(string(text), part) {
-		t.Errorf("%q is not in %.600s", part, text)
+	for _, part := range parts {
+		if !strings.Contains(string(text), part) {
+			t.Errorf("%q is not in %.2000s", part, text)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/ambit-gate/ambit/internal/recordtest"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -36,7 +37,7 @@ const (
 	contacts = `[{"name":"Dana","iban":"DE11","note":"DE66"},{"name":"Eli","iban":"DE22"}]`
 )
 
-func learnFrom(t recordtest.T, g *recordtest.Gate, prepare func(*Learner), runs ...[]step) string {
+func learnFrom(t testkit.T, g *recordtest.Gate, prepare func(*Learner), runs ...[]step) string {
 	t.Helper()
 	for _, run := range runs {
 		caller := g.Task("mode: audit")
@@ -47,10 +48,10 @@ func learnFrom(t recordtest.T, g *recordtest.Gate, prepare func(*Learner), runs 
 	l := New(g.Snapshot)
 	prepare(l)
 	for _, e := range g.Entries {
-		recordtest.Must(t, l.Add(e))
+		testkit.NoError(t, l.Add(e))
 	}
 	yaml, _, err := l.Scope()
-	recordtest.Must(t, err)
+	testkit.NoError(t, err)
 	return string(yaml)
 }
 

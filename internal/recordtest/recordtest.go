@@ -11,40 +11,27 @@ import (
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
 )
 
-// T is a test, or a property test's.
-type T interface {
-	Helper()
-	Fatal(...any)
-}
-
-// Must ends the test on an error.
-func Must(t T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Config loads a config from text, in dir.
-func Config(t T, dir, text string) *config.Config {
+func Config(t testkit.T, dir, text string) *config.Config {
 	t.Helper()
 	path := filepath.Join(dir, "ambit.yaml")
-	Must(t, os.WriteFile(path, []byte("state: ./state\n"+text), 0o600))
+	testkit.NoError(t, os.WriteFile(path, []byte("state: ./state\n"+text), 0o600))
 	cfg, err := config.Load(path)
-	Must(t, err)
+	testkit.NoError(t, err)
 	return cfg
 }
 
 // Scope loads a scope from text.
-func Scope(t T, text string) *scope.Scope {
+func Scope(t testkit.T, text string) *scope.Scope {
 	t.Helper()
 	s, err := scope.Load("scope.yaml", []byte(text))
-	Must(t, err)
+	testkit.NoError(t, err)
 	return s
 }
 
@@ -53,16 +40,16 @@ type Gate struct {
 	*app.Snapshot
 	Now     time.Time
 	Entries []*audit.Entry
-	t       T
+	t       testkit.T
 }
 
 // New returns a gate with fresh state.
-func New(t T, cfg *config.Config) *Gate {
+func New(t testkit.T, cfg *config.Config) *Gate {
 	t.Helper()
 	g := &Gate{t: t, Now: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)}
 	var err error
 	g.Snapshot, err = app.Detached(cfg, ambit.Config{Audit: g, Now: func() time.Time { return g.Now }})
-	Must(t, err)
+	testkit.NoError(t, err)
 	return g
 }
 
@@ -86,7 +73,7 @@ func (g *Gate) Task(rules string) ambit.Caller {
 	g.t.Helper()
 	request := ambit.TaskRequest{Agents: []string{"bot"}, Scope: Scope(g.t, rules)}
 	_, t, err := g.Gate.StartTask(context.Background(), ambit.Caller{Principal: "alice"}, request)
-	Must(g.t, err)
+	testkit.NoError(g.t, err)
 	return Alice().On(t)
 }
 
@@ -96,7 +83,7 @@ func (g *Gate) Use(caller ambit.Caller, tool, arguments, result string) string {
 	call := g.Call(policy.Tool, tool)
 	var err error
 	call.Arguments, err = rawjson.Parse([]byte(arguments))
-	Must(g.t, err)
+	testkit.NoError(g.t, err)
 	d := g.Gate.Authorize(context.Background(), caller, call)
 	if !d.Allowed() {
 		return string(d.Denial.Code)
@@ -105,6 +92,6 @@ func (g *Gate) Use(caller ambit.Caller, tool, arguments, result string) string {
 	if result != "" {
 		outcome.Result = []byte(result)
 	}
-	Must(g.t, d.Finish(context.Background(), outcome))
+	testkit.NoError(g.t, d.Finish(context.Background(), outcome))
 	return "ok"
 }

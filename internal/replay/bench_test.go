@@ -10,6 +10,7 @@ import (
 
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/recordtest"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 var benchRecords = flag.Int("records", 100_000, "how many calls BenchmarkReplay's log holds")
@@ -23,13 +24,13 @@ func BenchmarkReplay(b *testing.B) {
 	g.Use(caller, "pay", `{"to":"GB29NWBK60161331926819","amount":98.70,"currency":"EUR","subject":"Refund for the dinner on Friday, as we agreed"}`, "")
 
 	dir := filepath.Join(b.TempDir(), "audit")
-	recordtest.Must(b, os.Mkdir(dir, 0o700))
+	testkit.NoError(b, os.Mkdir(dir, 0o700))
 	log, err := audit.Open(dir, make([]byte, 32), audit.Options{})
-	recordtest.Must(b, err)
+	testkit.NoError(b, err)
 	write := func(e *audit.Entry, i int) {
 		e.ID, e.Task, e.Time = audit.NewID(), fmt.Sprint("task", i/20), g.Now.Add(time.Duration(i)*time.Second)
-		recordtest.Must(b, log.Record(&e.Record))
-		recordtest.Must(b, log.Finish(e.ID, e.Outcome))
+		testkit.NoError(b, log.Record(&e.Record))
+		testkit.NoError(b, log.Finish(e.ID, e.Outcome))
 	}
 	for i := range *benchRecords {
 		if i%20 == 0 {
@@ -37,7 +38,7 @@ func BenchmarkReplay(b *testing.B) {
 		}
 		write(g.Entries[1+i%2], i)
 	}
-	recordtest.Must(b, log.Close())
+	testkit.NoError(b, log.Close())
 
 	rules := recordtest.Scope(b, `{allow: [READ], tools: {pay: {max_calls: 9, args: {
   to: GB29NWBK60161331926819, amount: {max: 100, total: 1000}, currency: EUR, subject: {links: []}}}}}`)

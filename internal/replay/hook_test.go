@@ -15,6 +15,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/hook"
 	"github.com/ambit-gate/ambit/internal/recordtest"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestHookRecordsAreJudgedAsTheHookWould(t *testing.T) {
@@ -35,7 +36,7 @@ func TestHookRecordsAreJudgedAsTheHookWould(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			root := t.TempDir()
 			cwd := filepath.Join(root, "src")
-			recordtest.Must(t, os.Mkdir(cwd, 0o700))
+			testkit.NoError(t, os.Mkdir(cwd, 0o700))
 			load := func(agent string) *config.Config {
 				return recordtest.Config(t, root, `
 roles: {all: {allow: {"*": [READ, WRITE, EXECUTE]}}}
@@ -52,7 +53,7 @@ agents: {bot: {tools: ["*"], max_risk: high, `+strings.ReplaceAll(agent, "ROOT",
 			run.Answer(t.Context(), strings.NewReader(event), io.Discard, io.Discard)
 
 			report, err := Run(t.Context(), audit.Entries(app.AuditDir(cfg), audit.Position{}), Options{Config: load(c.is)})
-			recordtest.Must(t, err)
+			testkit.NoError(t, err)
 			if got := report.summary(); got != c.want || report.CarriedOver > 0 {
 				t.Errorf("got %s with %d carried over, want %s", got, report.CarriedOver, c.want)
 			}

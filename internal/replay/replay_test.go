@@ -39,7 +39,7 @@ const (
 	bound       = `{allow: [READ], tools: {pay: {args: {to: {from: {tool: find, path: "$[*]"}}, amount: {total: 5}}, after: [find]}}}`
 )
 
-func replayed(t recordtest.T, entries []*audit.Entry, o Options) *Report {
+func replayed(t testkit.T, entries []*audit.Entry, o Options) *Report {
 	t.Helper()
 	report, err := Run(context.Background(), func(yield func(*audit.Entry, error) bool) {
 		for _, e := range entries {
@@ -48,7 +48,7 @@ func replayed(t recordtest.T, entries []*audit.Entry, o Options) *Report {
 			}
 		}
 	}, o)
-	recordtest.Must(t, err)
+	testkit.NoError(t, err)
 	return report
 }
 
@@ -184,7 +184,7 @@ func TestGroupsAreBoundedAndPrintedAsText(t *testing.T) {
 		r.add(&audit.Entry{Record: audit.Record{Tool: fmt.Sprint("\x1b[2J", i)}}, change{kind: newlyDenied})
 	}
 	var out strings.Builder
-	recordtest.Must(t, r.Print(&out))
+	testkit.NoError(t, r.Print(&out))
 	if r.NewlyDenied.Count != 2*maxGroups || len(r.NewlyDenied.Groups) != maxGroups+1 || strings.Contains(out.String(), "\x1b") {
 		t.Errorf("%d calls in %d groups: %.200q", r.NewlyDenied.Count, len(r.NewlyDenied.Groups), out.String())
 	}

@@ -26,6 +26,20 @@ func Must[T any](value T, err error) T {
 	return value
 }
 
+// T is a test, or a property test's.
+type T interface {
+	Helper()
+	Fatal(...any)
+}
+
+// NoError ends the test on an error.
+func NoError(t T, err error) {
+	if err != nil {
+		t.Helper()
+		t.Fatal(err)
+	}
+}
+
 // Eventually waits for something that must happen, for as long as a loaded machine may need.
 func Eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
