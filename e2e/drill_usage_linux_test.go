@@ -5,8 +5,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
 )
 
@@ -25,16 +23,4 @@ func (s *served) status(name string) int {
 func (s *served) descriptors() int {
 	open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.cmd.Process.Pid))
 	return len(open)
-}
-
-func (s *served) children() (n int) {
-	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
-	for _, path := range paths {
-		data, _ := os.ReadFile(path)
-		// The state and the parent follow the name.
-		if fields := strings.Fields(string(data[strings.LastIndexByte(string(data), ')')+1:])); len(fields) > 1 && fields[1] == strconv.Itoa(s.cmd.Process.Pid) {
-			n++
-		}
-	}
-	return n
 }

@@ -6,7 +6,11 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -109,4 +113,16 @@ func soakVisit(s *served, person string, n int, verdicts map[string]int) {
 	} else if n%4 == 1 {
 		c.fetch(http.MethodDelete, "", nil)
 	}
+}
+
+func (s *served) children() (n int) {
+	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range paths {
+		data, _ := os.ReadFile(path)
+		// The state and the parent follow the name.
+		if fields := strings.Fields(string(data[strings.LastIndexByte(string(data), ')')+1:])); len(fields) > 1 && fields[1] == strconv.Itoa(s.cmd.Process.Pid) {
+			n++
+		}
+	}
+	return n
 }
