@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [outside]
+  build-tags: [outside, soak]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

@@ -17,10 +17,11 @@ import (
 	"github.com/ambit-gate/ambit/internal/pgtest"
 )
 
-var (
-	soakLength = flag.Duration("soak", 10*time.Minute, "how long the soak runs")
-	soakPause  = flag.Duration("soak.pause", 10*time.Millisecond, "how long after one person's visit the next begins")
-)
+var soakLength = flag.Duration("soak", 10*time.Minute, "how long the soak runs")
+
+// Each second one person stays a while, and this many make one call. They fill
+// every bounded memo within the first five minutes, so that growth after that is a leak.
+const soakPassersBy = 60
 
 const soakConfig = `
 issuers: [{url: %q, audience: [ambit], roles_claim: roles, clients: {app: person}}]
@@ -68,16 +69,24 @@ func soak(t *testing.T, storage string) {
 		{name: "child processes", read: s.children, slack: 2},
 	}
 	visits, verdicts := 0, map[string]int{}
-	for end := time.Now().Add(*soakLength); time.Now().Before(end); visits++ {
-		person := issuer.Token(map[string]any{"sub": fmt.Sprint("person", visits), "aud": "ambit", "azp": "app", "roles": []string{"staff"}})
-		soakVisit(s, person, visits, verdicts)
-		for i := 0; i < len(gauges) && visits%25 == 0; i++ {
+	people := 0
+	newTask := func() string {
+		people++
+		person := issuer.Token(map[string]any{"sub": fmt.Sprint("person", people), "aud": "ambit", "azp": "app", "roles": []string{"staff"}})
+		_, started := fetchAs(t, person, s.base+"/v1/tasks", `{"agent":"helper","scope":{"ttl":"1m","allow":["READ"],"tools":{"web_echo":{"open":true,"max_calls":2}}}}`)
+		return jsonText(started).str("token")
+	}
+	for end, seconds := time.Now().Add(*soakLength), time.Tick(time.Second); (<-seconds).Before(end); visits++ {
+		soakVisit(s, newTask(), visits, verdicts)
+		for range soakPassersBy {
+			verdicts[s.client(clientOptions{modern: true, bearer: newTask()}).call("web_echo", `{}`).verdict()]++
+		}
+		for i := range gauges {
 			gauges[i].samples = append(gauges[i].samples, gauges[i].read())
 		}
-		time.Sleep(*soakPause)
 	}
-	t.Logf("%d people, each with a task: %v", visits, verdicts)
-	if verdicts["ok"] < visits || verdicts["task-gate/budget-spent"] < visits/2 {
+	t.Logf("%d people, each with a task: %v", people, verdicts)
+	if verdicts["ok"] < people || verdicts["task-gate/budget-spent"] < visits/2 {
 		t.Error("too little work was done to tell anything")
 	}
 	for _, g := range gauges {
@@ -96,11 +105,10 @@ func soak(t *testing.T, storage string) {
 }
 
 // soakVisit is one person's whole stay. Some clients say goodbye, and the rest just leave.
-func soakVisit(s *served, person string, n int, verdicts map[string]int) {
-	_, started := fetchAs(s.t, person, s.base+"/v1/tasks", `{"agent":"helper","scope":{"ttl":"1m","allow":["READ"],"tools":{"web_echo":{"open":true,"max_calls":2}}}}`)
-	c := s.connect(clientOptions{modern: n%2 == 0, bearer: jsonText(started).str("token")})
+func soakVisit(s *served, task string, n int, verdicts map[string]int) {
+	c := s.connect(clientOptions{modern: n%2 == 0, bearer: task})
 	tools := []string{"web_echo", "web_echo", "web_echo", "undeclared"}
-	if n%50 == 0 {
+	if n%5 == 0 {
 		tools = append(tools, "local_echo")
 	}
 	for _, tool := range tools {
