@@ -83,12 +83,3 @@ func TestHookDeniesWhenASupplierStalls(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
-
-// BenchmarkHook times the whole process, under the coding preset.
-func BenchmarkHook(b *testing.B) {
-	h := newHooked(b, nil)
-	h.ambit("init", "--preset", "coding")
-	for b.Loop() {
-		h.want("silent", "Bash", `{"command":"go test ./... 2>&1 | tail -20"}`)
-	}
-}
