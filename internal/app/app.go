@@ -83,6 +83,10 @@ func OpenWith(ctx context.Context, cfg *config.Config, log *slog.Logger, options
 	if a.Store, err = store.Open(ctx, cfg.State, cfg.Database); err != nil {
 		return nil, err
 	}
+	if options.OneCall {
+		// The database opens while the rest does. Any error comes again where the call needs it.
+		go a.Store.Ping(ctx) //nolint:errcheck // See above.
+	}
 	if err := a.openTrail(ctx, cfg); err != nil {
 		return nil, errors.Join(err, a.Store.Close())
 	}
