@@ -20,6 +20,8 @@ import (
 const (
 	maxIdleConns    = 1024
 	maxResponseHead = 1 << 20
+	// sentWithHead is how much of a body is copied, to leave in one write with the head.
+	sentWithHead = 128 << 10
 )
 
 // A direct makes plain HTTP/1.1 requests on the caller's own goroutine.
@@ -84,7 +86,13 @@ func (c *directConn) write(r *http.Request, m *wire.Message) error {
 		return err
 	}
 	head.WriteString("\r\n")
-	_, err := (&net.Buffers{head.Bytes(), content}).WriteTo(c.TCPConn)
+	// Not writev: the race detector does not take that to order a test and its mock server.
+	first := min(len(content), sentWithHead)
+	head.Write(content[:first])
+	_, err := c.Write(head.Bytes())
+	if err == nil && first < len(content) {
+		_, err = c.Write(content[first:])
+	}
 	return err
 }
 
