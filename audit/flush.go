@@ -50,7 +50,7 @@ func (l *Log) flush() error {
 		return err
 	})
 	for _, it := range batch[:written] {
-		if it.done = true; it.kind == typeOutcome {
+		if it.kind == typeOutcome {
 			it.release()
 		}
 	}
@@ -87,7 +87,7 @@ func (l *Log) fail(unwritten []*item, err error) {
 		if it.kind == typeOutcome && l.queued+len(it.body) <= maxQueued {
 			l.queue, l.queued = append(l.queue, it), l.queued+len(it.body)
 		} else {
-			it.done, it.err = true, err
+			it.err = err
 			l.refused++
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/coalesce"
 )
 
 const (
@@ -36,6 +38,7 @@ type Options struct {
 // processes may share. It redacts whatever it is given.
 type Log struct {
 	redactor *redactor
+	flushing coalesce.Work[struct{}]
 
 	// syncMu admits one sync at a time. The locks are taken in the order given here.
 	syncMu sync.Mutex
@@ -63,9 +66,8 @@ type item struct {
 	// end and link are the line's place in the write and in the chain.
 	end  int
 	link link
-	// done and err answer the caller who waits for a decision.
-	done bool
-	err  error
+	// err answers the caller who waits for a decision.
+	err error
 }
 
 var items = sync.Pool{New: func() any { return new(item) }}
@@ -128,13 +130,18 @@ func (l *Log) Record(r *Record) error {
 	if _, err := l.enqueue(it); err != nil {
 		return err
 	}
-	// Whoever gets the lock first writes for all who are waiting.
-	l.writeMu.Lock()
-	defer l.writeMu.Unlock()
-	if !it.done {
-		_ = l.flush() // it.err has this record's share of any failure
+	if _, err := l.flushing.Do(l.flushForAll); err != nil {
+		return failure(err)
 	}
 	return failure(it.err)
+}
+
+// flushForAll leaves each record's share of any failure in its item.
+func (l *Log) flushForAll() (struct{}, error) {
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	_ = l.flush()
+	return struct{}{}, nil
 }
 
 // Finish adds a call's outcome. It is written with the next record, or in a few milliseconds.

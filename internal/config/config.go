@@ -6,7 +6,6 @@ package config
 
 import (
 	"regexp"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -74,7 +73,7 @@ type Config struct {
 	// allTools holds every tool's name or pattern, as clients see it.
 	allTools *offering
 	// watched is what Stale compares with: inputs, or those of the last failed reload.
-	watched *atomic.Pointer[inputs]
+	watched *watch
 }
 
 // A Role is a part of a person's ceiling.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -98,7 +97,7 @@ func (l *loader) load(path string) (*Config, inputs, error) {
 	}
 	c, read := l.Config, l.inputs
 	c.allTools = l.offered["tools"]
-	c.watched = new(atomic.Pointer[inputs])
+	c.watched = new(watch)
 	c.watched.Store(&read)
 	return &c, read, nil
 }

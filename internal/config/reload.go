@@ -2,7 +2,10 @@ package config
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/coalesce"
 )
 
 // A change is loaded once it has stood for some polls, and for more if it looks
@@ -16,18 +19,29 @@ const (
 
 // Stale reports whether a file has changed since c was loaded, or since the last
 // [Reload] of c failed. It is meant to be called on every request, and nearly
-// always costs one stat for each file.
+// always costs one stat for each file, which concurrent requests share.
 func (c *Config) Stale() bool {
-	known := c.watched.Load()
+	stale, err := c.watched.looks.Do(c.watched.changed)
+	return stale || err != nil
+}
+
+// A watch holds a config's files as they were last read.
+type watch struct {
+	atomic.Pointer[inputs]
+	looks coalesce.Work[bool]
+}
+
+func (w *watch) changed() (bool, error) {
+	known := w.Load()
 	if !known.suspect() {
-		return false
+		return false, nil
 	}
 	now := known.reread()
 	if !now.equal(*known) {
-		return true
+		return true, nil
 	}
-	c.watched.CompareAndSwap(known, &now)
-	return false
+	w.CompareAndSwap(known, &now)
+	return false, nil
 }
 
 // Reload waits until the files of c stop changing, usually for a tenth of a

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/coalesce"
 	"github.com/ambit-gate/ambit/internal/statedir"
 )
 
@@ -28,6 +29,7 @@ type Ring struct {
 	path   string
 	root   []byte
 	loaded atomic.Pointer[file]
+	looks  coalesce.Work[*file]
 }
 
 // Info describes a signing key, without its secret.
@@ -70,7 +72,9 @@ func OpenFile(path string) (*Ring, error) {
 }
 
 // fresh returns the file as it is now, for the price of a stat.
-func (r *Ring) fresh() (*file, error) {
+func (r *Ring) fresh() (*file, error) { return r.looks.Do(r.look) }
+
+func (r *Ring) look() (*file, error) {
 	f := r.loaded.Load()
 	stat, err := os.Stat(r.path)
 	if err == nil && os.SameFile(stat, f.stat) && stat.ModTime().Equal(f.stat.ModTime()) && stat.Size() == f.stat.Size() {

@@ -17,6 +17,7 @@ import (
 	"github.com/ncruces/go-sqlite3/driver"
 	"github.com/pressly/goose/v3"
 
+	"github.com/ambit-gate/ambit/internal/coalesce"
 	"github.com/ambit-gate/ambit/internal/statedir"
 )
 
@@ -37,6 +38,7 @@ type sqlite struct {
 	writer *preparedConn
 
 	revoked atomic.Pointer[signalledSet]
+	looks   coalesce.Work[signal]
 
 	// users is locked for as long as the database is open: by this process alone, if it is moving it.
 	users  *flock.Flock

@@ -35,7 +35,7 @@ func (b *sqlite) signal() (signal, error) {
 }
 
 func (b *sqlite) revocations(ctx context.Context) (state.RevocationSet, error) {
-	now, err := b.signal()
+	now, err := b.looks.Do(b.signal)
 	if err != nil {
 		return nil, err
 	}
