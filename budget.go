@@ -2,10 +2,10 @@ package ambit
 
 import (
 	"context"
+	"math/big"
 
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/state"
-	"github.com/cockroachdb/apd/v3"
 )
 
 // A Budget is one max_calls or total, and how much of it is spent.
@@ -13,7 +13,7 @@ type Budget struct {
 	scope.Limit
 	// Of says whose rule it is: an agent's scope, or a block of the task.
 	Of    string
-	Spent *apd.Decimal
+	Spent *big.Rat
 }
 
 // Budgets lists the budgets of the caller's agents and task, as they stand now.

@@ -2,6 +2,7 @@ package ambit
 
 import (
 	"context"
+	"math/big"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +11,6 @@ import (
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/state"
 	"github.com/ambit-gate/ambit/task"
-	"github.com/cockroachdb/apd/v3"
 )
 
 // MaxContinuation is how long after one round of a call the next may still come as [Call.Continues].
@@ -86,9 +86,9 @@ type scopeHistory struct {
 	binding binding
 }
 
-func (h scopeHistory) Spent(counter string, per time.Duration) (*apd.Decimal, error) {
+func (h scopeHistory) Spent(counter string, per time.Duration) (*big.Rat, error) {
 	if h.paid {
-		return new(apd.Decimal), nil
+		return new(big.Rat), nil
 	}
 	var since time.Time
 	if per > 0 {

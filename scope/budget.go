@@ -2,11 +2,11 @@ package scope
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/internal/phrase"
@@ -14,17 +14,17 @@ import (
 )
 
 // oneCall is what a call spends of max_calls.
-var oneCall = apd.New(1, 0)
+var oneCall = big.NewRat(1, 1)
 
 // A charge is an amount that counts towards a rule's total.
 type charge struct {
 	rule   *rule
-	amount *apd.Decimal
+	amount *big.Rat
 	// waived says that the rule was set aside: the amount counts, but the total is no limit.
 	waived bool
 }
 
-func (j *judge) charge(r *rule, amount *apd.Decimal) {
+func (j *judge) charge(r *rule, amount *big.Rat) {
 	j.charges = append(j.charges, charge{rule: r, amount: amount})
 }
 
@@ -71,7 +71,7 @@ func (j *judge) afford(e *entry) ([]Spend, *fault) {
 	if e != nil && e.maxCalls != nil {
 		spend := Spend{Counter: counter(e.at + "/max_calls"), Amount: oneCall, Per: e.per}
 		if j.exceeds(spend, e.maxCalls) {
-			why := fmt.Sprintf("%q has used up its calls (at most %s %s)", clip(j.call.Name), e.maxCalls, period(e.per))
+			why := fmt.Sprintf("%q has used up its calls (at most %s %s)", clip(j.call.Name), phrase.Decimal(e.maxCalls), period(e.per))
 			return nil, &fault{code: BudgetSpent, why: why, at: e.at + "/max_calls"}
 		}
 		spends = append(spends, spend)
@@ -83,7 +83,7 @@ func (j *judge) afford(e *entry) ([]Spend, *fault) {
 			continue
 		}
 		if !c.waived && j.exceeds(spend, c.rule.total) {
-			f := c.rule.fault("would take the total past %s %s", c.rule.total, period(spend.Per)).under(argument)
+			f := c.rule.fault("would take the total past %s %s", phrase.Decimal(c.rule.total), period(spend.Per)).under(argument)
 			f.code = BudgetSpent
 			return nil, f
 		}
@@ -100,7 +100,7 @@ func (j *judge) summed() []charge {
 		if i < 0 {
 			sums = append(sums, c)
 		} else {
-			sums[i].amount = j.add(sums[i].amount, c.amount)
+			sums[i].amount = new(big.Rat).Add(sums[i].amount, c.amount)
 		}
 	}
 	return sums
@@ -119,17 +119,9 @@ func (c charge) spend(e *entry) (s Spend, argument string) {
 	return s, jsontext.Pointer("/" + argument).LastToken()
 }
 
-func (j *judge) exceeds(s Spend, limit *apd.Decimal) bool {
+func (j *judge) exceeds(s Spend, limit *big.Rat) bool {
 	spent, err := j.history.Spent(s.Counter, s.Per)
-	return j.failed(err) || j.add(spent, s.Amount).Cmp(limit) > 0
-}
-
-// add is exact, as the base context does not round.
-func (j *judge) add(a, b *apd.Decimal) *apd.Decimal {
-	sum := new(apd.Decimal)
-	_, err := apd.BaseContext.Add(sum, a, b)
-	j.failed(err)
-	return sum
+	return j.failed(err) || new(big.Rat).Add(spent, s.Amount).Cmp(limit) > 0
 }
 
 // counter joins keys with dots, and escapes the dots within them so that no two counters share a name.

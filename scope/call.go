@@ -2,9 +2,8 @@ package scope
 
 import (
 	"io/fs"
+	"math/big"
 	"time"
-
-	"github.com/cockroachdb/apd/v3"
 
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -47,7 +46,7 @@ type Disk interface {
 // A History is what a task has done so far.
 type History interface {
 	// Spent sums a counter over the last per, or over the whole task if per is 0.
-	Spent(counter string, per time.Duration) (*apd.Decimal, error)
+	Spent(counter string, per time.Duration) (*big.Rat, error)
 	// Called reports whether a tool that matches the pattern was called.
 	Called(toolPattern string) (bool, error)
 	// Succeeded reports whether such a call succeeded.
@@ -101,7 +100,7 @@ type Ask struct {
 type Spend struct {
 	// Counter is unique and stable within a scope, as tools.pay.args.amount.total is.
 	Counter string
-	Amount  *apd.Decimal
+	Amount  *big.Rat
 	// Per is the counter's window, or 0 if it covers the whole task.
 	Per time.Duration
 }

@@ -1,10 +1,10 @@
 package scope
 
 import (
+	"math/big"
 	"slices"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -16,7 +16,7 @@ type entry struct {
 	args members
 	open bool
 
-	maxCalls          *apd.Decimal
+	maxCalls          *big.Rat
 	per               time.Duration
 	after, neverAfter []string
 
@@ -39,7 +39,7 @@ func (p *parser) entry(n node) *entry {
 		case "open":
 			e.open = p.flag(n)
 		case "max_calls":
-			e.maxCalls = apd.New(p.count(n), 0)
+			e.maxCalls = big.NewRat(p.count(n), 1)
 		case "per":
 			e.per = p.duration(n)
 		case "after":
@@ -86,7 +86,7 @@ func (e *entry) stateful() bool {
 
 // possible reports whether some call could pass.
 func (e *entry) possible() bool {
-	return (e.maxCalls == nil || !e.maxCalls.IsZero()) && (e.args.possible() || e.asked != nil && e.asked.possible())
+	return (e.maxCalls == nil || e.maxCalls.Sign() > 0) && (e.args.possible() || e.asked != nil && e.asked.possible())
 }
 
 // entryFor returns the entry that a call is held to, or nil.

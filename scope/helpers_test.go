@@ -1,14 +1,13 @@
 package scope_test
 
 import (
+	"math/big"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/cockroachdb/apd/v3"
 
 	"github.com/ambit-gate/ambit/internal/disk"
 	"github.com/ambit-gate/ambit/internal/pattern"
@@ -48,15 +47,15 @@ func with(c scope.Call, name, text string) *scope.Call {
 
 // task is a History that is kept the way a gate keeps one.
 type task struct {
-	spent                    map[string]*apd.Decimal
+	spent                    map[string]*big.Rat
 	called, succeeded, facts []string
 }
 
-func (k *task) Spent(counter string, _ time.Duration) (*apd.Decimal, error) {
+func (k *task) Spent(counter string, _ time.Duration) (*big.Rat, error) {
 	if sum, ok := k.spent[counter]; ok {
 		return sum, nil
 	}
-	return new(apd.Decimal), nil
+	return new(big.Rat), nil
 }
 
 func matchesAny(want string, names []string) bool {
@@ -79,14 +78,11 @@ func (k *task) try(t testing.TB, s *scope.Scope, c *scope.Call) string {
 		return v.Refusal.Code
 	}
 	if k.spent == nil {
-		k.spent = map[string]*apd.Decimal{}
+		k.spent = map[string]*big.Rat{}
 	}
 	for _, spend := range v.Spends {
 		sum, _ := k.Spent(spend.Counter, spend.Per)
-		if _, err := apd.BaseContext.Add(sum, sum, spend.Amount); err != nil {
-			t.Fatal(err)
-		}
-		k.spent[spend.Counter] = sum
+		k.spent[spend.Counter] = sum.Add(sum, spend.Amount)
 	}
 	k.called = append(k.called, c.Name)
 	if v.Ask != nil {

@@ -1,10 +1,9 @@
 package scope
 
 import (
+	"math/big"
 	"slices"
 	"time"
-
-	"github.com/cockroachdb/apd/v3"
 )
 
 // A Limit is one max_calls or total of a scope.
@@ -12,7 +11,7 @@ type Limit struct {
 	// Counter and Per are those of the [Spend] that counts towards it.
 	Counter string
 	Per     time.Duration
-	Most    *apd.Decimal
+	Most    *big.Rat
 	// Tool is the entry's name, or empty for a rule on every call. Argument is empty for max_calls.
 	Tool, Argument string
 }

@@ -36,7 +36,7 @@ func (s *Scope) Outline() *Outline {
 	for _, e := range s.entries {
 		o.byEntry[e] = &Entry{
 			Name: e.name, At: e.at, Args: e.args.outline(), Asked: e.asked.outline(),
-			Open: e.open, AlwaysAsk: e.alwaysAsk, NoCalls: e.maxCalls != nil && e.maxCalls.IsZero(),
+			Open: e.open, AlwaysAsk: e.alwaysAsk, NoCalls: e.maxCalls != nil && e.maxCalls.Sign() == 0,
 			After: e.after, NeverAfter: e.neverAfter, Approvers: e.approvers,
 		}
 		o.Entries = append(o.Entries, o.byEntry[e])

@@ -1,12 +1,12 @@
 package scope
 
 import (
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/internal/source"
@@ -97,21 +97,21 @@ func (p *parser) duration(n node) time.Duration {
 	return d
 }
 
-func (p *parser) number(n node) *apd.Decimal {
+func (p *parser) number(n node) *big.Rat {
 	d, err := decimal(unquoted(n.Value))
 	if err != nil {
 		p.fail(n.at(), "the value %w", err)
-		return new(apd.Decimal)
+		return new(big.Rat)
 	}
 	return d
 }
 
 func (p *parser) count(n node) int64 {
-	count, err := p.number(n).Int64()
-	if err != nil || count < 0 {
+	count := p.number(n)
+	if !count.IsInt() || !count.Num().IsInt64() || count.Sign() < 0 {
 		p.fail(n.at(), "expected a whole number, 0 or more")
 	}
-	return count
+	return count.Num().Int64()
 }
 
 func element(list jsontext.Pointer, i int) jsontext.Pointer { return list.AppendToken(strconv.Itoa(i)) }

@@ -2,12 +2,13 @@ package scope
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -22,7 +23,7 @@ type rule struct {
 	// equals and the keys of oneOf are canonical values.
 	equals          string
 	oneOf           map[string]bool
-	min, max, total *apd.Decimal
+	min, max, total *big.Rat
 	texts           []textRule
 	from            *origin
 	fields          members
@@ -233,9 +234,9 @@ func (j *judge) number(r *rule, v jsontext.Value) *fault {
 	case err != nil:
 		return r.fault("%s", err)
 	case r.min != nil && n.Cmp(r.min) < 0:
-		return r.fault("must be at least %s", r.min)
+		return r.fault("must be at least %s", phrase.Decimal(r.min))
 	case r.max != nil && n.Cmp(r.max) > 0:
-		return r.fault("must be at most %s", r.max)
+		return r.fault("must be at most %s", phrase.Decimal(r.max))
 	case r.total != nil && n.Sign() < 0:
 		return r.fault("must not be negative")
 	case r.total != nil:

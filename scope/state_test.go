@@ -3,11 +3,11 @@ package scope_test
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
 	"pgregory.net/rapid"
 
 	"github.com/ambit-gate/ambit/internal/testkit"
@@ -36,7 +36,7 @@ func TestBudgets(t *testing.T) {
 
 func TestSpendsNameTheirCounterAndWindow(t *testing.T) {
 	v, err := load(t, "tools: {a.b: {max_calls: 1, per: 1d, args: {n: {total: 9}}}}").Check(call(t, "a.b", `{"n":[1,2]}`), &task{})
-	want := "[{tools.a~2b.max_calls 1 24h0m0s} {tools.a~2b.args.n.total 3 24h0m0s}]"
+	want := "[{tools.a~2b.max_calls 1/1 24h0m0s} {tools.a~2b.args.n.total 3/1 24h0m0s}]"
 	if got := fmt.Sprint(v.Spends); err != nil || got != want {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -76,10 +76,10 @@ type outage struct{}
 
 var errOutage = errors.New("the state is down")
 
-func (outage) Spent(string, time.Duration) (*apd.Decimal, error) { return nil, errOutage }
-func (outage) Called(string) (bool, error)                       { return false, errOutage }
-func (outage) Succeeded(string) (bool, error)                    { return true, errOutage }
-func (outage) Saw(string) (bool, error)                          { return true, errOutage }
+func (outage) Spent(string, time.Duration) (*big.Rat, error) { return nil, errOutage }
+func (outage) Called(string) (bool, error)                   { return false, errOutage }
+func (outage) Succeeded(string) (bool, error)                { return true, errOutage }
+func (outage) Saw(string) (bool, error)                      { return true, errOutage }
 
 func TestUnreadableHistoryDenies(t *testing.T) {
 	for _, entry := range []string{

@@ -1,41 +1,13 @@
 package scope
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/rawjson"
 )
-
-// These limits keep exact arithmetic cheap, and leave room for every float64 and 256-bit integer.
-const (
-	maxNumberLength = 200
-	maxExponent     = 400
-)
-
-var (
-	errNotNumber  = errors.New("must be a number")
-	errHugeNumber = errors.New("must be a number of at most 200 digits, with an exponent within ±400")
-)
-
-// decimal reads a JSON number exactly.
-func decimal(v jsontext.Value) (*apd.Decimal, error) {
-	if v.Kind() != '0' {
-		return nil, errNotNumber
-	}
-	if len(v) > maxNumberLength {
-		return nil, errHugeNumber
-	}
-	d, _, err := apd.NewFromString(string(v))
-	if err != nil || d.Exponent > maxExponent || d.Exponent < -maxExponent {
-		return nil, errHugeNumber
-	}
-	return d, nil
-}
 
 // Canonical returns a string that is the same for equal JSON values, and for no
 // others. It fails on a number that is past the limits.
@@ -52,15 +24,7 @@ func Canonical(v jsontext.Value) (string, bool) {
 func appendScalar(key []byte, v jsontext.Value) ([]byte, bool) {
 	switch v.Kind() {
 	case '0':
-		d, err := decimal(v)
-		if err != nil {
-			return key, false
-		}
-		if d.IsZero() {
-			return append(key, '0'), true
-		}
-		d.Reduce(d)
-		return d.Append(key, 'e'), true
+		return appendNumber(key, v)
 	case '"':
 		if slices.Contains(v, '\\') {
 			text, ok := rawjson.Text(v)

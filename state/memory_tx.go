@@ -1,12 +1,11 @@
 package state
 
 import (
+	"math/big"
 	"slices"
 	"sort"
 	"strings"
 	"time"
-
-	"github.com/cockroachdb/apd/v3"
 )
 
 // A memoryTx writes in place, and remembers how to take each write back.
@@ -58,17 +57,16 @@ func (tx *memoryTx) Marks(owner, prefix string) ([]string, error) {
 // and carry the counter's sum before and after, so any window is one subtraction.
 type entry struct {
 	at, expires   time.Time
-	before, after *apd.Decimal
+	before, after *big.Rat
 }
 
-func (tx *memoryTx) Spent(counter string, since time.Time) (*apd.Decimal, error) {
-	entries, sum := tx.counters[counter], new(apd.Decimal)
+func (tx *memoryTx) Spent(counter string, since time.Time) (*big.Rat, error) {
+	entries, sum := tx.counters[counter], new(big.Rat)
 	first := sort.Search(len(entries), func(i int) bool { return since.IsZero() || entries[i].at.After(since) })
 	if first == len(entries) {
 		return sum, nil
 	}
-	_, err := apd.BaseContext.Sub(sum, entries[len(entries)-1].after, entries[first].before)
-	return sum, err
+	return sum.Sub(entries[len(entries)-1].after, entries[first].before), nil
 }
 
 func (tx *memoryTx) Spend(s Spend) error {
@@ -77,7 +75,7 @@ func (tx *memoryTx) Spend(s Spend) error {
 	replaced := slices.Clone(entries[i:])
 	tail := slices.Clone(replaced)
 	if !found {
-		sum := new(apd.Decimal)
+		sum := new(big.Rat)
 		if i < len(entries) {
 			sum = entries[i].before
 		} else if i > 0 {
@@ -88,15 +86,11 @@ func (tx *memoryTx) Spend(s Spend) error {
 	if s.Expires.After(tail[0].expires) {
 		tail[0].expires = s.Expires
 	}
-	exact := apd.MakeErrDecimal(&apd.BaseContext)
 	for j := range tail {
 		if j > 0 {
-			tail[j].before = exact.Add(new(apd.Decimal), tail[j].before, s.Amount)
+			tail[j].before = new(big.Rat).Add(tail[j].before, s.Amount)
 		}
-		tail[j].after = exact.Add(new(apd.Decimal), tail[j].after, s.Amount)
-	}
-	if err := exact.Err(); err != nil {
-		return err
+		tail[j].after = new(big.Rat).Add(tail[j].after, s.Amount)
 	}
 	tx.counters[s.Counter] = append(entries[:i], tail...)
 	tx.undo = append(tx.undo, func() { tx.counters[s.Counter] = append(entries[:i], replaced...) })

@@ -4,9 +4,8 @@ package state
 
 import (
 	"context"
+	"math/big"
 	"time"
-
-	"github.com/cockroachdb/apd/v3"
 )
 
 // Saw starts each fact that says a task was given some value in a result.
@@ -40,7 +39,7 @@ type Tx interface {
 	Marks(owner, prefix string) ([]string, error)
 
 	// Spent sums what was spent from a counter after since. The zero time means ever.
-	Spent(counter string, since time.Time) (*apd.Decimal, error)
+	Spent(counter string, since time.Time) (*big.Rat, error)
 
 	// Spend adds to a counter.
 	Spend(s Spend) error
@@ -58,7 +57,8 @@ type Tx interface {
 // A Spend is an amount taken from a counter.
 type Spend struct {
 	Counter string
-	Amount  *apd.Decimal
+	// Amount is a decimal: it has a finite number of digits.
+	Amount *big.Rat
 	// At places the amount in a window. It is zero for a counter that has none,
 	// which the store keeps as one running sum.
 	At      time.Time

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/dustin/go-humanize"
 
 	"github.com/ambit-gate/ambit/internal/phrase"
@@ -26,7 +25,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 		"stamp": stamp, "clock": clock, "ago": humanize.Time, "period": period,
 		"number":      func(n int) string { return humanize.Comma(int64(n)) },
 		"verdict":     func(v trail.Verdict) verdictName { return verdictNames[v] },
-		"decimal":     func(d *apd.Decimal) string { return d.Text('f') },
+		"decimal":     phrase.Decimal,
 		"verdictOf":   trail.VerdictOf,
 		"has":         slices.Contains[[]string],
 		"segment":     url.PathEscape,

@@ -1,13 +1,14 @@
 package learn
 
 import (
+	"math/big"
 	"slices"
 	"strings"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -141,32 +142,29 @@ func (d *draft) numbers(name string, samples []sample) learned {
 	if kind != sum && kind != bound {
 		return d.bind(name, samples, learned{rule: exactly(samples)})
 	}
-	highest, total := new(apd.Decimal), new(apd.Decimal)
-	perRun := map[*run]*apd.Decimal{}
+	highest, total, asWritten := new(big.Rat), new(big.Rat), jsontext.Value("0")
+	perRun := map[*run]*big.Rat{}
 	for _, s := range samples {
-		n, _, err := apd.NewFromString(string(s.value))
 		if perRun[s.call.run] == nil {
-			perRun[s.call.run] = new(apd.Decimal)
+			perRun[s.call.run] = new(big.Rat)
 		}
-		spent := perRun[s.call.run]
-		if err == nil {
-			_, err = apd.BaseContext.Add(spent, spent, n)
-		}
-		if err != nil || n.Negative || keyOf(jsontext.Value(spent.String())) == "" {
+		// Only a number within a scope's limits has a key.
+		n, spent := new(big.Rat), perRun[s.call.run]
+		if keyOf(s.value) == "" || n.UnmarshalText(s.value) != nil || n.Sign() < 0 || keyOf(jsontext.Value(phrase.Decimal(spent.Add(spent, n)))) == "" {
 			return learned{rule: exactly(samples), why: "as recorded"}
 		}
 		if n.Cmp(highest) > 0 {
-			highest = n
+			highest, asWritten = n, s.value
 		}
 		if spent.Cmp(total) > 0 {
 			total.Set(spent)
 		}
 	}
-	most := rule("max", jsontext.Value(highest.String()))
+	most := rule("max", asWritten)
 	if kind == bound {
 		return learned{rule: append(rule("min", jsontext.Value("0")), most...), why: "up to the highest recorded"}
 	}
-	return learned{rule: most.With("total", jsontext.Value(total.String())), why: "the most in one call, and in one run"}
+	return learned{rule: most.With("total", jsontext.Value(phrase.Decimal(total))), why: "the most in one call, and in one run"}
 }
 
 // isSecret reports whether a value's name alone keeps it out of a scope.

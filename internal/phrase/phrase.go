@@ -1,8 +1,9 @@
-// Package phrase words counts, durations and long text for people.
+// Package phrase words numbers, durations and long text for people.
 package phrase
 
 import (
 	"fmt"
+	"math/big"
 	"strings"
 	"time"
 )
@@ -13,6 +14,12 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Decimal writes all the digits of a decimal number, with no exponent.
+func Decimal(n *big.Rat) string {
+	digits, _ := n.FloatPrec()
+	return n.FloatString(digits)
 }
 
 // Duration writes 24h rather than 24h0m0s.

@@ -2,11 +2,10 @@ package replay
 
 import (
 	"context"
+	"math/big"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/cockroachdb/apd/v3"
 
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/state"
@@ -79,7 +78,7 @@ type tx struct {
 	store   *store
 }
 
-func (t tx) Spent(counter string, since time.Time) (*apd.Decimal, error) {
+func (t tx) Spent(counter string, since time.Time) (*big.Rat, error) {
 	if t.store.touched = true; since.IsZero() {
 		return t.Tx.Spent(counter, since)
 	}

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
@@ -64,7 +63,7 @@ func TestSpentIsExact(t *testing.T) {
 				return time.Time{}
 			})
 			spend := rapid.Custom(func(rt *rapid.T) state.Spend {
-				amount := apd.New(rapid.Int64Min(0).Draw(rt, "digits"), rapid.Int32Range(-30, 30).Draw(rt, "exponent"))
+				amount, _ := new(big.Rat).SetString(fmt.Sprint(rapid.Int64Min(0).Draw(rt, "digits"), "e", rapid.IntRange(-30, 30).Draw(rt, "exponent")))
 				return state.Spend{Counter: counter, Amount: amount, At: instant.Draw(rt, "at"), Expires: later}
 			})
 			var kept []state.Spend
@@ -85,21 +84,16 @@ func TestSpentIsExact(t *testing.T) {
 			since, want := instant.Draw(rt, "since"), new(big.Rat)
 			for _, one := range kept {
 				if since.IsZero() || one.At.After(since) {
-					want.Add(want, rational(one.Amount))
+					want.Add(want, one.Amount)
 				}
 			}
 			update(t, s, func(tx state.Tx) {
-				if got := must(tx.Spent(counter, since)); rational(got).Cmp(want) != 0 {
+				if got := must(tx.Spent(counter, since)); got.Cmp(want) != 0 {
 					rt.Fatalf("Spent = %v, want %v", got, want)
 				}
 			})
 		})
 	})
-}
-
-func rational(d *apd.Decimal) *big.Rat {
-	r, _ := new(big.Rat).SetString(d.String())
-	return r
 }
 
 func approval(id, binding string) *state.Approval {

@@ -3,19 +3,20 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
-
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/state"
 )
 
 // A Counter is the sum of what was spent under one name.
 type Counter struct {
-	Name  string       `json:"name"`
-	Spent *apd.Decimal `json:"spent"`
+	Name  string
+	Spent *big.Rat
 }
 
 // Counters lists the counters whose names start with prefix, in order of name.
@@ -33,17 +34,19 @@ func (s *Store) Counters(ctx context.Context, prefix string) (list []Counter, er
 	return list, err
 }
 
-func scanCounter(rows *sql.Rows) (Counter, error) {
-	var before, after apd.Decimal
-	c := Counter{Spent: new(apd.Decimal)}
-	if err := rows.Scan(&c.Name, &before, &after); err != nil {
-		return c, err
-	}
-	_, err := apd.BaseContext.Sub(c.Spent, &after, &before)
+// decimal scans a sum, which is stored as decimal text.
+type decimal struct{ *big.Rat }
+
+func (d decimal) Scan(value any) error { return d.UnmarshalText(fmt.Appendf(nil, "%s", value)) }
+
+func scanCounter(rows *sql.Rows) (c Counter, err error) {
+	before, after := new(big.Rat), new(big.Rat)
+	err = rows.Scan(&c.Name, decimal{before}, decimal{after})
+	c.Spent = after.Sub(after, before)
 	return c, err
 }
 
-func (t tx) Spent(counter string, since time.Time) (*apd.Decimal, error) {
+func (t tx) Spent(counter string, since time.Time) (*big.Rat, error) {
 	found, err := all(t.session, scanCounter, `SELECT counter, sum_before,
 		(SELECT sum_after FROM spends WHERE counter = $1 ORDER BY spent_at DESC LIMIT 1)
 		FROM spends WHERE counter = $1 AND spent_at > $2 ORDER BY spent_at LIMIT 1`, key(counter), after(since))
@@ -51,7 +54,7 @@ func (t tx) Spent(counter string, since time.Time) (*apd.Decimal, error) {
 		return nil, err
 	}
 	if len(found) == 0 {
-		return new(apd.Decimal), nil
+		return new(big.Rat), nil
 	}
 	return found[0].Spent, nil
 }
@@ -59,12 +62,12 @@ func (t tx) Spent(counter string, since time.Time) (*apd.Decimal, error) {
 // An entry is what a counter lost at one instant.
 type entry struct {
 	at, expires   int64
-	before, after *apd.Decimal
+	before, after *big.Rat
 }
 
 func scanEntry(rows *sql.Rows) (entry, error) {
-	e := entry{before: new(apd.Decimal), after: new(apd.Decimal)}
-	err := rows.Scan(&e.at, &e.expires, e.before, e.after)
+	e := entry{before: new(big.Rat), after: new(big.Rat)}
+	err := rows.Scan(&e.at, &e.expires, decimal{e.before}, decimal{e.after})
 	return e, err
 }
 
@@ -79,7 +82,7 @@ func (t tx) Spend(s state.Spend) error {
 		return err
 	}
 	if len(entries) == 0 || entries[0].at != at {
-		sum := new(apd.Decimal)
+		sum := new(big.Rat)
 		if len(entries) > 0 && entries[0].at < at {
 			sum, entries = entries[0].after, entries[1:]
 		} else if len(entries) > 0 {
@@ -87,23 +90,19 @@ func (t tx) Spend(s state.Spend) error {
 		}
 		entries = slices.Insert(entries, 0, entry{at, math.MinInt64, sum, sum})
 	}
-	exact := apd.MakeErrDecimal(&apd.BaseContext)
 	for i, e := range entries {
 		if i > 0 {
-			e.before = exact.Add(new(apd.Decimal), e.before, s.Amount)
+			e.before = new(big.Rat).Add(e.before, s.Amount)
 		}
-		e.after = exact.Add(new(apd.Decimal), e.after, s.Amount)
-		if err := exact.Err(); err != nil {
-			return err
-		}
+		e.after = new(big.Rat).Add(e.after, s.Amount)
 		if expires := s.Expires.UnixMicro(); i == 0 && expires > e.expires {
 			_, err = t.exec(`INSERT INTO spends (counter, spent_at, sum_before, sum_after, expires) VALUES ($1, $2, $3, $4, $5)
 				ON CONFLICT (counter, spent_at) DO UPDATE SET sum_after = excluded.sum_after, expires = excluded.expires`,
-				counter, e.at, e.before.String(), e.after.String(), expires)
+				counter, e.at, phrase.Decimal(e.before), phrase.Decimal(e.after), expires)
 		} else {
 			// Leaving the expiry alone saves writing a page of its index.
 			_, err = t.exec(`UPDATE spends SET sum_before = $3, sum_after = $4 WHERE counter = $1 AND spent_at = $2`,
-				counter, e.at, e.before.String(), e.after.String())
+				counter, e.at, phrase.Decimal(e.before), phrase.Decimal(e.after))
 		}
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/big"
 	"os"
 	"os/exec"
 	"strconv"
@@ -13,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ambit-gate/ambit/state"
@@ -97,7 +97,7 @@ func (c *child) kill() {
 
 const affordable = 1000
 
-var price, budget = apd.New(1, -1), apd.New(affordable, -1)
+var price, budget = big.NewRat(1, 10), big.NewRat(affordable, 10)
 
 func spend(s state.Store) error {
 	return s.Update(context.Background(), "alice", func(tx state.Tx) error {

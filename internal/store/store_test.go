@@ -3,13 +3,13 @@ package store
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/state"
@@ -49,10 +49,10 @@ func TestCounters(t *testing.T) {
 		s := p.open(t)
 		update(t, s, func(tx state.Tx) {
 			for i, name := range []string{"task/1/k/b", "task/1/k/a", "task/10/k/a", "task/1/k/a", "task/1/k/a"} {
-				check(t, tx.Spend(state.Spend{Counter: name, Amount: apd.New(1, -1), At: start.Add(time.Duration(i) * time.Second), Expires: later}))
+				check(t, tx.Spend(state.Spend{Counter: name, Amount: big.NewRat(1, 10), At: start.Add(time.Duration(i) * time.Second), Expires: later}))
 			}
 		})
-		if got := fmt.Sprint(must(s.Counters(t.Context(), "task/1/"))); got != "[{task/1/k/a 0.3} {task/1/k/b 0.1}]" {
+		if got := fmt.Sprint(must(s.Counters(t.Context(), "task/1/"))); got != "[{task/1/k/a 3/10} {task/1/k/b 1/10}]" {
 			t.Errorf("counters = %s", got)
 		}
 	})

@@ -3,11 +3,10 @@ package store
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"github.com/cockroachdb/apd/v3"
 
 	"github.com/ambit-gate/ambit/state"
 )
@@ -19,7 +18,7 @@ func fill(t *testing.T, s state.Store, name string, expires time.Time) {
 		a := approval(name, name)
 		a.Expires = expires
 		must(tx.Mark(name, "fact", expires))
-		check(t, errors.Join(tx.PutApproval(a), tx.Spend(state.Spend{Counter: name, Amount: apd.New(1, 0), Expires: expires})))
+		check(t, errors.Join(tx.PutApproval(a), tx.Spend(state.Spend{Counter: name, Amount: big.NewRat(1, 1), Expires: expires})))
 	})
 	check(t, s.Revoke(t.Context(), state.Revocation{Subject: state.SubjectTask, ID: name, Expires: expires}))
 }
@@ -29,7 +28,7 @@ func left(t *testing.T, s state.Store, name string) (n int) {
 	t.Helper()
 	var found []bool
 	update(t, s, func(tx state.Tx) {
-		found = []bool{must(tx.Marked(name, "fact")), must(tx.Approval(name)) != nil, !must(tx.Spent(name, time.Time{})).IsZero()}
+		found = []bool{must(tx.Marked(name, "fact")), must(tx.Approval(name)) != nil, must(tx.Spent(name, time.Time{})).Sign() > 0}
 	})
 	// Any change makes a store reload its revocations.
 	check(t, s.Revoke(t.Context(), state.Revocation{Subject: state.SubjectUser, ID: "mallory"}))

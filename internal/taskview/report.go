@@ -8,6 +8,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/state"
@@ -124,7 +125,7 @@ func (r *Report) addState(ctx context.Context, a *app.App, t *task.Task) (err er
 	}
 	budgets, err := a.Current().Gate.Budgets(ctx, ambit.Caller{}.On(t))
 	for _, b := range budgets {
-		budget := Budget{Of: b.Of, Tool: b.Tool, Argument: b.Argument, Spent: b.Spent.Text('f'), Limit: b.Most.Text('f')}
+		budget := Budget{Of: b.Of, Tool: b.Tool, Argument: b.Argument, Spent: phrase.Decimal(b.Spent), Limit: phrase.Decimal(b.Most)}
 		if b.Per > 0 {
 			budget.Per = b.Per.String()
 		}
