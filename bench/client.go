@@ -3,7 +3,9 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"time"
@@ -11,30 +13,42 @@ import (
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
-// A client is one connection. It writes requests by hand, to leave the CPU to the contenders.
-type client struct {
-	conn           net.Conn
+// A client is one connection to a contender.
+type client interface {
+	// post returns the reply's body, which is good until the next request.
+	post(path string, who caller, body []byte) ([]byte, error)
+	io.Closer
+}
+
+// An httpClient writes requests by hand, to leave the CPU to the contenders.
+type httpClient struct {
+	net.Conn
 	reader         *bufio.Reader
 	session        string
 	request, reply bytes.Buffer
 }
 
 // A caller is the credentials of one person on one task.
-type caller struct{ bearer, task string }
+type caller struct {
+	principal, bearer, task string
+	// mirrors are a modern caller's headers. A legacy one has none.
+	mirrors string
+}
 
-func dial(address string) (*client, error) {
+const legacyHeader = wire.HeaderVersion + ": " + wire.LatestLegacy + "\r\n"
+
+func dial(address string) (client, error) {
 	conn, err := net.Dial("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	return &client{conn: conn, reader: bufio.NewReaderSize(conn, 64<<10)}, nil
+	return &httpClient{Conn: conn, reader: bufio.NewReaderSize(conn, 64<<10)}, nil
 }
 
-// post returns the reply's body, which is good until the next request.
-func (c *client) post(path string, who caller, body []byte) ([]byte, error) {
+func (c *httpClient) post(path string, who caller, body []byte) ([]byte, error) {
 	c.request.Reset()
 	fmt.Fprintf(&c.request, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"+
-		"Mcp-Protocol-Version: %s\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n", path, c.conn.RemoteAddr(), wire.LatestLegacy, who.bearer, len(body))
+		"%sAuthorization: Bearer %s\r\nContent-Length: %d\r\n", path, c.RemoteAddr(), cmp.Or(who.mirrors, legacyHeader), who.bearer, len(body))
 	if who.task != "" {
 		fmt.Fprintf(&c.request, "%s: %s\r\n", wire.HeaderTask, who.task)
 	}
@@ -43,10 +57,10 @@ func (c *client) post(path string, who caller, body []byte) ([]byte, error) {
 	}
 	c.request.WriteString("\r\n")
 	c.request.Write(body)
-	if err := c.conn.SetDeadline(time.Now().Add(time.Minute)); err != nil {
+	if err := c.SetDeadline(time.Now().Add(time.Minute)); err != nil {
 		return nil, err
 	}
-	if _, err := c.conn.Write(c.request.Bytes()); err != nil {
+	if _, err := c.Write(c.request.Bytes()); err != nil {
 		return nil, err
 	}
 	response, err := http.ReadResponse(c.reader, nil)
@@ -67,7 +81,20 @@ func (c *client) post(path string, who caller, body []byte) ([]byte, error) {
 	return c.reply.Bytes(), nil
 }
 
-func (c *client) initialize(who caller) error {
+// A pipeClient is the one client of a contender on stdio, which knows who is calling.
+type pipeClient struct {
+	io.WriteCloser
+	lines *wire.LineReader
+}
+
+func (c *pipeClient) post(_ string, _ caller, body []byte) ([]byte, error) {
+	if _, err := c.Write(append(body, '\n')); err != nil || !bytes.Contains(body, []byte(`"id":`)) {
+		return nil, err
+	}
+	return c.lines.Next()
+}
+
+func initialize(c client, who caller) error {
 	_, err := c.post("/mcp", who, []byte(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"`+
 		wire.LatestLegacy+`","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`))
 	if err == nil {

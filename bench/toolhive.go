@@ -26,7 +26,7 @@ aggregation: {conflictResolution: priority, conflictResolutionConfig: {priorityO
 `
 
 // startToolHive starts both of its gateways, with JWT checks and one Cedar policy, and no audit log.
-func (l *lab) startToolHive(ctx context.Context) error {
+func (f *field) startToolHive(ctx context.Context) error {
 	root, err := goCommand(ctx, nil, "list", "-m", "-f", "{{.Dir}}")
 	if err != nil {
 		return err
@@ -41,13 +41,15 @@ func (l *lab) startToolHive(ctx context.Context) error {
 	_, commandErr := goCommand(ctx, []string{"GOBIN=" + bin}, "install", toolhiveCommand)
 
 	var tools []string
-	for i := range allowedTools {
-		tools = append(tools, fmt.Sprintf("Tool::%q", toolName(i)))
+	for i := range usualTools {
+		if allowed(i) {
+			tools = append(tools, fmt.Sprintf("Tool::%q", toolName(i)))
+		}
 	}
 	cedar := `permit(principal, action == Action::"call_tool", resource) when { [` + strings.Join(tools, ", ") + `].contains(resource) };`
 	if err := errors.Join(proxyErr, commandErr,
-		l.write("cedar.json", fmt.Sprintf(`{"version":"1.0","type":"cedarv1","cedar":{"policies":[%q],"entities_json":"[]"}}`, cedar)),
-		l.write("vmcp.yaml", fmt.Sprintf(vmcpConfig, l.issuer.URL, cedar, l.upstreamURL())),
+		f.write("cedar.json", fmt.Sprintf(`{"version":"1.0","type":"cedarv1","cedar":{"policies":[%q],"entities_json":"[]"}}`, cedar)),
+		f.write("vmcp.yaml", fmt.Sprintf(vmcpConfig, f.issuer.URL, cedar, f.upstream.url())),
 	); err != nil {
 		return err
 	}
@@ -56,12 +58,12 @@ func (l *lab) startToolHive(ctx context.Context) error {
 		_, port, _ := net.SplitHostPort(address)
 		return port
 	}
-	if l.toolhiveProxy, err = l.start(ctx, "toolhive-proxy", func(address string) []string {
-		return []string{filepath.Join(bin, "proxy"), "-port", port(address), "-upstream", l.upstreamURL(), "-issuer", l.issuer.URL, "-audience", audience, "-policy", "cedar.json"}
+	if f.toolhiveProxy, err = f.start(ctx, "toolhive-proxy", func(address string) []string {
+		return []string{filepath.Join(bin, "proxy"), "-port", port(address), "-upstream", f.upstream.url(), "-issuer", f.issuer.URL, "-audience", audience, "-policy", "cedar.json"}
 	}); err != nil {
 		return err
 	}
-	l.toolhiveVMCP, err = l.start(ctx, "toolhive-vmcp", func(address string) []string {
+	f.toolhiveVMCP, err = f.start(ctx, "toolhive-vmcp", func(address string) []string {
 		return []string{filepath.Join(bin, "thv"), "vmcp", "serve", "-c", "vmcp.yaml", "--host", "127.0.0.1", "--port", port(address)}
 	})
 	return err

@@ -1,189 +1,182 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/ambit-gate/ambit/internal/wire"
 )
 
-// A workload is one kind of request, sent to Ambit, the bare proxy and ToolHive.
+// A workload is one kind of request, and who sends it.
 type workload struct {
-	*lab
-	name       string
-	contenders []*contender
-	requests   int
-	// text is what a call sends and must get back. With none, the request is a list.
-	text string
+	request
+	// requests is how many make a round, and lanes on how many connections if not the usual number.
+	requests, lanes int
+	modern          bool
 	// strangers gives each request a principal and token of its own, and so no session.
 	strangers bool
-	noTask    bool
+	// among, if set, is the size of the config's list of principals, and the callers' only role is there.
+	among int
+	hops  int
+	// The callers' task has scope, or else [usualScope], in its first block and in that many more.
+	scope      string
+	narrowings int
+	noTask     bool
 }
 
-func workloads(l *lab) []*workload {
-	calls := []*contender{l.ambit, l.bare, l.toolhiveProxy}
-	small := strings.Repeat("word ", 14)
-	return []*workload{
-		{lab: l, name: "200-byte call", contenders: calls, requests: 20000, text: small},
-		{lab: l, name: "100 KB call", contenders: calls, requests: 2500, text: strings.Repeat("some more words. ", 6000)},
-		{lab: l, name: "list, 100 tools cut to 20", contenders: []*contender{l.ambit, l.bare, l.toolhiveVMCP}, requests: 8000},
-		{lab: l, name: "200-byte call, a new principal each time", contenders: calls, requests: 3000, text: small, strangers: true, noTask: true},
-		{lab: l, name: "200-byte call, a new principal and task each time", contenders: calls, requests: 3000, text: small, strangers: true},
-		{lab: l, name: "200-byte call, an operator's Rego rule", contenders: []*contender{l.ambitWithRego, l.bare, l.toolhiveProxy}, requests: 10000, text: small},
-	}
-}
-
-// serial makes every principal and every call's arguments new, so that no memo of a whole call can answer.
+// serial numbers principals and requests.
 var serial atomic.Int64
 
-const taskRequest = `{"scope":{"allow":["READ"],"tools":{"tool_007":{"args":{` +
-	`"account":{"one_of":["1042","1043"]},"amount":{"min":0,"max":1000000000},"text":{"max_length":200000}}}}}}`
+const usualScope = `{"allow":["READ"],"tools":{"` + ruledTool + `":{"args":{` +
+	`"account":{"one_of":["1042","1043"]},"amount":{"min":0,"max":1000000000},"text":{"max_length":200000}}}}}`
 
-// newCaller signs a person in through three agents. For Ambit it also starts their task.
-func (w *workload) newCaller(c *contender, conn *client) (caller, error) {
-	who := caller{bearer: w.issuer.Token(map[string]any{
-		"sub": fmt.Sprint("user-", serial.Add(1)), "aud": audience, "roles": []string{"reader"}, "act": []string{"helper", "worker", "planner"},
-	})}
-	if w.noTask || c != w.ambit && c != w.ambitWithRego {
-		return who, nil
+// newCaller signs a person in through a chain of agents.
+func (l *lab) newCaller(w *workload) (who caller) {
+	nearestFirst := slices.Clone(chain(w.hops))
+	slices.Reverse(nearestFirst)
+	claims := map[string]any{"aud": audience, "act": nearestFirst}
+	if w.among > 0 {
+		who.principal = principal(int64(w.among) - 1 - serial.Add(1)%int64(w.among))
+	} else {
+		who.principal, claims["roles"] = principal(serial.Add(1)), []string{"reader"}
 	}
-	reply, err := conn.post("/v1/tasks", who, []byte(taskRequest))
-	if err != nil {
-		return who, fmt.Errorf("starting a task: %w", err)
+	claims["sub"] = who.principal
+	who.bearer = l.issuer.Token(claims)
+	if w.modern {
+		who.mirrors = fmt.Sprintf("%s: %s\r\n%s: %s\r\n%s: %s\r\n", wire.HeaderVersion, wire.Latest, wire.HeaderMethod, w.method, wire.HeaderName, w.name)
 	}
-	var started struct {
-		Token string `json:"token"`
+	return who
+}
+
+func (w *workload) startTask(conn client, who caller) (token string, err error) {
+	path := "/v1/tasks"
+	for range 1 + w.narrowings {
+		reply, err := conn.post(path, who, []byte(`{"scope":`+cmp.Or(w.scope, usualScope)+`}`))
+		var started struct {
+			Token string `json:"token"`
+		}
+		if err = cmp.Or(err, json.Unmarshal(reply, &started)); err != nil {
+			return "", fmt.Errorf("starting a task: %w", err)
+		}
+		path, who.task = "/v1/tasks/narrow", started.Token
 	}
-	err = json.Unmarshal(reply, &started)
-	who.task = started.Token
-	return who, err
+	return who.task, nil
 }
 
 // A lane is a connection, and the callers that take turns on it.
 type lane struct {
-	*client
+	client
+	request *request
 	callers []caller
+	sent    int
 	body    []byte
 }
 
-func (w *workload) open(c *contender, requests int) (*lane, error) {
-	conn, err := dial(c.address)
-	if err != nil {
-		return nil, err
-	}
-	l := &lane{client: conn}
-	for len(l.callers) == 0 || w.strangers && len(l.callers) < requests {
-		who, err := w.newCaller(c, conn)
-		if err != nil {
-			return nil, err
-		}
-		l.callers = append(l.callers, who)
-	}
-	if !w.strangers {
-		err = conn.initialize(l.callers[0])
-	}
-	return l, err
+// A crowd is a workload's lanes to one contender.
+type crowd struct {
+	*contender
+	lanes []*lane
+	// each is a lane's share of a round.
+	each int
 }
 
-// send makes the lane's nth request, and checks the reply.
-func (w *workload) send(c *contender, l *lane, n int) error {
-	id := serial.Add(1)
-	if w.text == "" {
-		l.body = fmt.Appendf(l.body[:0], `{"jsonrpc":"2.0","id":%d,"method":"tools/list"}`, id)
-	} else {
-		l.body = fmt.Appendf(l.body[:0], `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"tool_007","arguments":{"account":"1042","amount":%d,"text":"%s"}}}`, id, id, w.text)
+// gather signs everyone in before it connects, since an idle connection would be dropped meanwhile.
+func (l *lab) gather(w *workload, c *contender) (*crowd, error) {
+	lanes := make([]*lane, cmp.Or(w.lanes, *connections))
+	each := max(1, int(float64(w.requests)**scale)/len(lanes))
+	var signing sync.WaitGroup
+	for i := range lanes {
+		lanes[i] = &lane{request: &w.request}
+		signing.Go(func() {
+			for len(lanes[i].callers) == 0 || w.strangers && len(lanes[i].callers) < each {
+				lanes[i].callers = append(lanes[i].callers, l.newCaller(w))
+			}
+		})
 	}
-	reply, err := l.post("/mcp", l.callers[n%len(l.callers)], l.body)
+	signing.Wait()
+	var opening errgroup.Group
+	for _, lane := range lanes {
+		opening.Go(func() error { return lane.open(w, c) })
+	}
+	return &crowd{c, lanes, each}, opening.Wait()
+}
+
+// open connects. With Ambit it also starts each caller's task.
+func (l *lane) open(w *workload, c *contender) (err error) {
+	l.client, err = c.connect()
+	for i := 0; i < len(l.callers) && c.isAmbit && !w.noTask && err == nil; i++ {
+		l.callers[i].task, err = w.startTask(l, l.callers[i])
+	}
+	if err != nil || w.strangers || w.modern || w.path != "" {
+		return err
+	}
+	return initialize(l, l.callers[0])
+}
+
+func (c *crowd) close() {
+	for _, l := range c.lanes {
+		_ = l.Close()
+	}
+}
+
+// send makes the lane's next request, and checks the reply.
+func (l *lane) send() error {
+	n, who := serial.Add(1), l.callers[l.sent%len(l.callers)]
+	l.sent++
+	l.body = l.request.append(l.body[:0], n, who)
+	reply, err := l.post(cmp.Or(l.request.path, "/mcp"), who, l.body)
 	if err != nil {
 		return err
 	}
-	right := bytes.Contains(reply, fmt.Appendf(nil, `"id":%d`, id))
-	switch listed := bytes.Count(reply, []byte(`"inputSchema"`)); {
-	case w.text != "":
-		_, echoed, _ := bytes.Cut(reply, []byte(`"text":"`))
-		right = right && len(echoed) > len(w.text) && string(echoed[:len(w.text)]) == w.text
-	case c == w.bare:
-		right = right && listed == allTools
-	default:
-		right = right && listed == allowedTools
-	}
-	if !right {
-		return fmt.Errorf("a wrong reply: %.500s", reply)
-	}
-	return nil
+	return l.request.check(reply, n)
 }
 
-// settle lets work that a contender put off, such as a flush, fall within its own measurement.
-const settle = 150 * time.Millisecond
-
-func (w *workload) cpuPerRequest(ctx context.Context, c *contender) (time.Duration, error) {
-	each := max(1, int(float64(w.requests)**scale) / *connections)
-	lanes := make([]*lane, *connections)
+// drive has each lane send its share of a round, and go on until the time given has passed.
+func (c *crowd) drive(ctx context.Context, atLeast time.Duration) (requests int, err error) {
 	var group errgroup.Group
-	for i := range lanes {
+	var sent atomic.Int64
+	began := time.Now()
+	for _, l := range c.lanes {
 		group.Go(func() (err error) {
-			lanes[i], err = w.open(c, each)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return 0, err
-	}
-	time.Sleep(settle)
-	before, err := c.cpu()
-	if err != nil {
-		return 0, err
-	}
-	for _, l := range lanes {
-		group.Go(func() (err error) {
-			defer l.conn.Close()
-			for n := 0; n < each && err == nil; n++ {
-				if err = ctx.Err(); err == nil {
-					err = w.send(c, l, n)
-				}
+			for n := 0; err == nil && (n < c.each || time.Since(began) < atLeast); n++ {
+				err = cmp.Or(ctx.Err(), l.send())
+				sent.Add(1)
 			}
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return 0, err
-	}
-	time.Sleep(settle)
-	after, err := c.cpu()
-	return (after - before) / time.Duration(each*len(lanes)), err
+	err = group.Wait()
+	return int(sent.Load()), err
 }
 
-// addedLatency is each contender's 99th percentile for small calls on one connection, less the upstream's own.
-func addedLatency(ctx context.Context, l *lab) ([]time.Duration, error) {
-	w := workloads(l)[0]
-	p99, err := interleave(append(w.contenders, l.upstream), func(c *contender) (time.Duration, error) {
-		lane, err := w.open(c, 1)
-		if err != nil {
-			return 0, err
-		}
-		defer lane.conn.Close()
-		samples := make([]time.Duration, max(100, int(5000**scale)))
-		for n := 0; n < len(samples) && err == nil; n++ {
-			start := time.Now()
-			err = cmp.Or(ctx.Err(), w.send(c, lane, n))
-			samples[n] = time.Since(start)
-		}
-		return percentile(samples, 99), err
-	})
+// A cost is that of one request: the contender's CPU time, and its share of the time that all took.
+type cost struct{ cpu, wall time.Duration }
+
+// settle lets work that a contender put off, such as a flush, fall within its own measurement.
+const settle = 150 * time.Millisecond
+
+// measure returns what each of the requests that work makes costs the contender.
+func (c *contender) measure(work func() (requests int, err error)) (cost, error) {
+	time.Sleep(settle)
+	before, err := c.cpu()
 	if err != nil {
-		return nil, err
+		return cost{}, err
 	}
-	added, direct := p99[:len(w.contenders)], p99[len(w.contenders)]
-	for i := range added {
-		if added[i] != 0 {
-			added[i] -= direct
-		}
+	began := time.Now()
+	requests, err := work()
+	if err != nil {
+		return cost{}, err
 	}
-	return added, nil
+	wall := time.Since(began)
+	time.Sleep(settle)
+	after, err := c.cpu()
+	return cost{(after - before) / time.Duration(requests), wall / time.Duration(requests)}, err
 }
