@@ -3,13 +3,14 @@ package main
 import (
 	"fmt"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ambit-gate/ambit/internal/alert"
 	"github.com/ambit-gate/ambit/internal/app"
-	"github.com/spf13/cobra"
 )
 
-func init() {
-	register(func() *cobra.Command { return group("alerts", "Post to the config's webhook", alertsSendCommand()) })
+func alertsCommand() *cobra.Command {
+	return group("alerts", "Post to the config's webhook", alertsSendCommand())
 }
 
 func alertsSendCommand() *cobra.Command {

@@ -5,24 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/approvalview"
 	"github.com/ambit-gate/ambit/internal/store"
-	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/state"
-	"github.com/spf13/cobra"
 )
 
-func init() {
-	register(func() *cobra.Command {
-		return group("approvals", "See and answer the calls that wait for a person",
-			approvalsListCommand(), approvalsShowCommand(),
-			approvalsDecideCommand("allow", "Let a waiting call through, once, within ten minutes"),
-			approvalsDecideCommand("deny", "Refuse a waiting call"))
-	})
+func approvalsCommand() *cobra.Command {
+	return group("approvals", "See and answer the calls that wait for a person",
+		approvalsListCommand(), approvalsShowCommand(),
+		approvalsDecideCommand("allow", "Let a waiting call through, once, within ten minutes"),
+		approvalsDecideCommand("deny", "Refuse a waiting call"))
 }
 
 func approvalsListCommand() *cobra.Command {
@@ -42,7 +39,7 @@ func approvalsListCommand() *cobra.Command {
 		listed := []state.Approval{}
 		for _, approval := range found {
 			if *user == "" || *user == approval.Principal || a.Current().Gate.MayApprove(cmd.Context(), ambit.Caller{Principal: *user}, &approval) == nil {
-				listed = append(listed, asItStands(approval))
+				listed = append(listed, approvalview.AsItStands(approval))
 			}
 		}
 		switch {
@@ -52,7 +49,7 @@ func approvalsListCommand() *cobra.Command {
 			fmt.Println("No call is waiting.")
 		}
 		for i := range listed {
-			printApproval(&listed[i])
+			fmt.Print(approvalview.Text(&listed[i]))
 		}
 		return nil
 	})
@@ -104,28 +101,6 @@ func showApproval(cmd *cobra.Command, a *app.App, id string, asJSON bool) error 
 	if err != nil {
 		return err
 	}
-	if approval = asItStands(approval); asJSON {
-		return printJSON(approval)
-	}
-	printApproval(&approval)
-	return nil
-}
-
-func asItStands(a state.Approval) state.Approval {
-	a.Status = state.Status(approvalview.Status(&a, time.Now()))
-	return a
-}
-
-func printApproval(a *state.Approval) {
-	line := fmt.Sprintf("%s  %s", a.ID, a.Status)
-	if a.DecidedBy != "" {
-		line += ", decided by " + a.DecidedBy
-	}
-	if a.Status == state.Pending {
-		line += ", waits for " + approvalview.Deciders(a)
-	}
-	if a.Status == state.Pending || a.Status == state.Allowed {
-		line += fmt.Sprintf(", %v left", time.Until(a.Expires).Round(time.Second))
-	}
-	fmt.Printf("%s\n%s\n", terminal.Safe(line), approvalview.Call(a))
+	approval = approvalview.AsItStands(approval)
+	return printAs(asJSON, approval, text(approvalview.Text(&approval)))
 }

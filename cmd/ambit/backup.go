@@ -6,16 +6,13 @@ import (
 	"os"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/backup"
+	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/rawjson"
-	"github.com/spf13/cobra"
 )
-
-func init() {
-	register(backupCommand)
-	register(restoreCommand)
-}
 
 func backupCommand() *cobra.Command {
 	write := withApp(func(cmd *cobra.Command, args []string, a *app.App) error {
@@ -47,17 +44,13 @@ func backupCommand() *cobra.Command {
 		Short: "Copy the keys, database and audit log into a new file, while Ambit runs",
 		Long:  "Copy the keys, database and audit log into a new file, while Ambit runs.\nWith - for FILE, it goes to standard output.",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := loadConfig(cmd)
-			if err != nil {
-				return err
-			}
+		RunE: withConfig(func(cmd *cobra.Command, args []string, cfg *config.Config) error {
 			// Opening the state would make a new one, and back that up.
 			if _, err := os.Stat(app.AuditDir(cfg)); err != nil {
 				return fmt.Errorf("there is no state to back up: %w", err)
 			}
 			return write(cmd, args)
-		},
+		}),
 	}
 }
 
@@ -67,11 +60,7 @@ func restoreCommand() *cobra.Command {
 		Short: "Unpack a backup into an empty state directory",
 		Long:  "Unpack a backup into the config's state directory, which must be missing or empty.\nWith - for FILE, it comes from standard input.",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := loadConfig(cmd)
-			if err != nil {
-				return err
-			}
+		RunE: withConfig(func(cmd *cobra.Command, args []string, cfg *config.Config) (err error) {
 			from := os.Stdin
 			if args[0] != "-" {
 				if from, err = os.Open(args[0]); err != nil {
@@ -94,6 +83,6 @@ func restoreCommand() *cobra.Command {
 				finish(nil)
 				return err
 			})(cmd, args)
-		},
+		}),
 	}
 }

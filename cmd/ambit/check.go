@@ -4,12 +4,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ambit-gate/ambit/internal/check"
-	"github.com/ambit-gate/ambit/internal/inspect"
 	"github.com/spf13/cobra"
-)
 
-func init() { register(checkCommand) }
+	"github.com/ambit-gate/ambit/internal/check"
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/inspect"
+)
 
 func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -24,14 +24,10 @@ It asks each upstream for its lists, and calls no tool. It exits with 1 if it fi
 	cmd.Flags().StringArrayVar(&o.Scopes, "task", nil, "a scope `file` to check, as an argument is")
 	cmd.Flags().StringArrayVar(&o.Agents, "agent", nil, "the `id` of an agent that the scopes are for (default: every agent)")
 	cmd.Flags().BoolVar(&o.Offline, "offline", false, "start and ask no upstream")
-	withToken := bearerFlag(cmd)
+	readAuth := bearerFlag(cmd)
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		cfg, err := loadConfig(cmd)
-		if err == nil && *withToken {
-			o.Auth.Bearer, err = readToken()
-		}
-		if err != nil {
+	cmd.RunE = withConfig(func(cmd *cobra.Command, files []string, cfg *config.Config) (err error) {
+		if o.Auth, err = readAuth(); err != nil {
 			return err
 		}
 		o.Dir, o.Scopes = filepath.Dir(configPath(cmd)), append(o.Scopes, files...)
@@ -40,7 +36,7 @@ It asks each upstream for its lists, and calls no tool. It exits with 1 if it fi
 		if stop(); err != nil {
 			return err
 		}
-		return printVerdict(report, *asJSON, report.OK)
-	}
+		return verdict(printAs(*asJSON, report, report.Print), report.OK)
+	})
 	return cmd
 }

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/console"
 	"github.com/ambit-gate/ambit/internal/terminal"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(consoleCommand) }
 
 func consoleCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -2,17 +2,13 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"github.com/ambit-gate/ambit/internal/demo"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(demoCommand) }
 
 func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -27,9 +23,7 @@ It exits with status 1 if any result is not the expected one.`,
 	keep := cmd.Flags().Bool("keep", false, "stay up, and print the address and tokens for your own client")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		// A closed pipe or terminal must not end the process before its folder is removed.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+		ctx, stop := outlivingPipes(cmd.Context())
 		defer stop()
 		var level slog.LevelVar
 		level.Set(slog.LevelWarn)
@@ -46,20 +40,10 @@ It exits with status 1 if any result is not the expected one.`,
 			return err
 		}
 		level.Set(slog.LevelInfo)
-		if *asJSON {
-			err = printJSON(report)
-		} else {
-			_, err = fmt.Print(report)
-		}
-		switch {
-		case err != nil:
-			return err
-		case !report.OK:
-			return exit(exitFailed)
-		case *keep:
+		if err = verdict(printAs(*asJSON, report, text(report)), report.OK); err == nil && *keep {
 			<-ctx.Done()
 		}
-		return nil
+		return err
 	}
 	return cmd
 }

@@ -2,16 +2,14 @@ package main
 
 import (
 	"fmt"
-	"os"
+
+	"github.com/spf13/cobra"
 
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/explain"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(explainCommand) }
 
 func explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -53,15 +51,7 @@ It runs, spends and records nothing. It exits with 0 if the call is allowed, and
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			err = printJSON(answer)
-		} else {
-			err = answer.Print(os.Stdout)
-		}
-		if err == nil && !answer.Allowed {
-			return exit(exitFailed)
-		}
-		return err
+		return verdict(printAs(*asJSON, answer, answer.Print), answer.Allowed)
 	}
 	return cmd
 }

@@ -7,14 +7,13 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"github.com/ambit-gate/ambit/internal/hook"
 	"github.com/spf13/cobra"
+
+	"github.com/ambit-gate/ambit/internal/hook"
 )
 
 // hookMemory is the size past which a hook run starts to collect garbage.
 const hookMemory = 256 << 20
-
-func init() { register(hookCommand) }
 
 func hookCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -2,14 +2,15 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
-	"github.com/ambit-gate/ambit/internal/app"
-	"github.com/ambit-gate/ambit/internal/setup"
 	"github.com/spf13/cobra"
-)
 
-func init() { register(initCommand) }
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/preset"
+	"github.com/ambit-gate/ambit/internal/setup"
+)
 
 func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -67,11 +68,23 @@ A secret is written as ${VARIABLE}, never as itself.`,
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(report)
-		}
-		report.Print(os.Stdout)
-		return nil
+		return printAs(*asJSON, report, report.Print)
 	}
 	return cmd
+}
+
+// initPreset sets the project in the current folder up for coding agents.
+func initPreset(cmd *cobra.Command, name, user string, hosts []string, asJSON bool) error {
+	if name != "coding" {
+		return app.ConfigError(fmt.Errorf("no preset is named %q; there is only \"coding\"", name))
+	}
+	coding, err := preset.Here(configPath(cmd), user, hosts)
+	if err != nil {
+		return err
+	}
+	files, err := coding.Install()
+	if err != nil {
+		return err
+	}
+	return printAs(asJSON, files, text(coding.Summary(files)))
 }

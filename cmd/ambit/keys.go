@@ -1,13 +1,12 @@
 package main
 
 import (
+	"github.com/spf13/cobra"
+
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/keys"
 	"github.com/ambit-gate/ambit/internal/taskview"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(keysCommand) }
 
 func keysCommand() *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the keys, the current one first", Args: cobra.NoArgs}

@@ -11,10 +11,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/buildinfo"
 	"github.com/ambit-gate/ambit/internal/terminal"
-	"github.com/spf13/cobra"
 )
 
 // The exit statuses other than success.
@@ -27,11 +28,6 @@ const (
 type exit int
 
 func (e exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
-
-// commands holds what each file of this package registers.
-var commands []func() *cobra.Command
-
-func register(command func() *cobra.Command) { commands = append(commands, command) }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -62,9 +58,13 @@ Guard a server:    ambit init -- COMMAND`,
 		},
 	}
 	root.PersistentFlags().StringP("config", "c", "ambit.yaml", "the config `file`")
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(
+		demoCommand(), initCommand(), pinCommand(), checkCommand(), explainCommand(), testCommand(), learnCommand(), replayCommand(),
+		serveCommand(), stdioCommand(), hookCommand(), consoleCommand(),
+		taskCommand(), approvalsCommand(), revokeCommand(), auditCommand(), alertsCommand(),
+		keysCommand(), backupCommand(), restoreCommand(), moveCommand(),
+		policyCommand(), schemaCommand(), setsCommand(), versionCommand(),
+	)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {

@@ -3,11 +3,11 @@ package main
 import (
 	"fmt"
 
-	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/spf13/cobra"
-)
 
-func init() { register(moveCommand) }
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/config"
+)
 
 func moveCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -20,11 +20,7 @@ Stop Ambit, add 'database' to the config, run this, and start Ambit again.`,
 		Args: cobra.NoArgs,
 	}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, err := loadConfig(cmd)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = withConfig(func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
 		rows, err := app.Move(cmd.Context(), cfg)
 		if err != nil {
 			return err
@@ -36,6 +32,6 @@ Stop Ambit, add 'database' to the config, run this, and start Ambit again.`,
 			"Give each further replica the same key file, and an empty state directory of its own.\n",
 			rows["tasks"], rows["spends"], rows["marks"], rows["approvals"], rows["revocations"], rows["trail_lines"])
 		return err
-	}
+	})
 	return cmd
 }

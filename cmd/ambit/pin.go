@@ -5,14 +5,12 @@ import (
 	"os"
 	"strings"
 
-	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/spf13/cobra"
+
+	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/inspect"
 	"github.com/ambit-gate/ambit/internal/pins"
-	"github.com/ambit-gate/ambit/internal/upstream"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(pinCommand) }
 
 func pinCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -25,18 +23,12 @@ With --accept it rewrites the pins that changed, and no other byte of the config
 A tool that is new or has no pin is accepted only by its own name.`,
 	}
 	accept := cmd.Flags().Bool("accept", false, "approve what the servers offer now")
-	withToken := bearerFlag(cmd)
+	readAuth := bearerFlag(cmd)
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		cfg, err := loadConfig(cmd)
+	cmd.RunE = withConfig(func(cmd *cobra.Command, names []string, cfg *config.Config) error {
+		auth, err := readAuth()
 		if err != nil {
 			return err
-		}
-		var auth upstream.Auth
-		if *withToken {
-			if auth.Bearer, err = readToken(); err != nil {
-				return app.ConfigError(err)
-			}
 		}
 		stop := inspect.ShowWaiting(os.Stderr)
 		review, err := pins.Look(cmd.Context(), cfg, names, auth)
@@ -46,18 +38,11 @@ A tool that is new or has no pin is accepted only by its own name.`,
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			err = printJSON(review)
-		} else {
-			review.Print(os.Stdout)
-		}
+		err = printAs(*asJSON, review, review.Print)
 		if len(review.Errors) > 0 {
 			return errors.New(strings.Join(review.Errors, "\n"))
 		}
-		if err == nil && review.Differs() && !*accept {
-			return exit(exitFailed)
-		}
-		return err
-	}
+		return verdict(err, *accept || !review.Differs())
+	})
 	return cmd
 }

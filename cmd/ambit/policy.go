@@ -3,11 +3,10 @@ package main
 import (
 	"fmt"
 
-	"github.com/ambit-gate/ambit/policy"
 	"github.com/spf13/cobra"
-)
 
-func init() { register(policyCommand) }
+	"github.com/ambit-gate/ambit/policy"
+)
 
 func policyCommand() *cobra.Command {
 	return &cobra.Command{

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/auditview"
+	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/replay"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(replayCommand) }
 
 func replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -25,59 +25,46 @@ and records nothing. It reads that config's audit log, or what --log names, or
 files from "ambit audit export" (- is standard input).`,
 		Example: "  ambit replay -c candidate.yaml --since 7d\n  ambit replay --scope refund.yaml --agent payer",
 	}
-	chosen := recordFlags(cmd)
+	filter, logs := recordFlags(cmd)
 	scopeFile := cmd.Flags().String("scope", "", "a scope `file` to try in place of each task's own")
-	task := cmd.Flags().String("task", "", "only the task with this `id`; or a scope file, as for --scope")
+	cmd.Flag("task").Usage += "; or a scope file, as for --scope"
 	strict := cmd.Flags().Bool("fail-on-change", false, "exit 1 if any call is newly denied, newly allowed or unknown")
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
-		o := replay.Options{Progress: replayProgress()}
-		if o.Config, err = loadConfig(cmd); err != nil {
-			return err
-		}
+	cmd.RunE = withConfig(func(cmd *cobra.Command, paths []string, cfg *config.Config) (err error) {
 		// Other commands take a scope file here, and no task's id holds these characters.
-		if !strings.ContainsAny(*task, `./\`) {
-			chosen.Task = *task
-		} else if *scopeFile == "" {
-			*scopeFile = *task
-		} else {
-			return app.ConfigError(errors.New("--task and --scope both name a scope file"))
+		if strings.ContainsAny(filter.Task, `./\`) {
+			if *scopeFile != "" {
+				return app.ConfigError(errors.New("--task and --scope both name a scope file"))
+			}
+			*scopeFile, filter.Task = filter.Task, ""
 		}
+		o := replay.Options{Config: cfg, Filter: *filter, Progress: replayProgress()}
 		if *scopeFile != "" {
 			if o.Scope, err = app.LoadScope(*scopeFile); err != nil {
 				return err
 			}
 		}
-		if paths, err = chosen.resolve(cmd.Context(), o.Config, paths); err != nil {
-			return err
-		}
-		defer chosen.close()
-		o.Filter = chosen.Filter
-
-		// Little is live and much is passing through, so a little more memory saves much collecting.
-		debug.SetGCPercent(300)
-		reader := auditview.Reader{Warnings: os.Stderr, Shared: chosen.shared}
-		report, err := replay.Run(cmd.Context(), reader.Read(cmd.Context(), paths...), o)
+		log, err := auditview.OpenPaths(cmd.Context(), cfg, append(paths, *logs...), os.Stderr)
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			err = printJSON(report)
-		} else {
-			err = report.Print(os.Stdout)
+		defer log.Close()
+		// Little is live and much is passing through, so a little more memory saves much collecting.
+		debug.SetGCPercent(300)
+		report, err := replay.Run(cmd.Context(), log.All(cmd.Context()), o)
+		if err != nil {
+			return err
 		}
-		switch {
+		switch err := printAs(*asJSON, report, report.Print); {
 		case err != nil:
 			return err
-		case reader.Skipped > 0:
-			return fmt.Errorf("the report leaves out the lines that could not be read: %d", reader.Skipped)
+		case log.Skipped > 0:
+			return fmt.Errorf("the report leaves out the lines that could not be read: %d", log.Skipped)
 		case report.Calls == 0:
 			return errors.New("no recorded call was chosen, so nothing was tried")
-		case *strict && report.Unchanged < report.Calls:
-			return exit(exitFailed)
 		}
-		return nil
-	}
+		return verdict(nil, !*strict || report.Unchanged == report.Calls)
+	})
 	return cmd
 }
 

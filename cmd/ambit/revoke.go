@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/internal/taskview"
 	"github.com/ambit-gate/ambit/state"
 	"github.com/ambit-gate/ambit/task"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(revokeCommand) }
 
 func revokeCommand() *cobra.Command {
 	cmd := &cobra.Command{

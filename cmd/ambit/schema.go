@@ -1,11 +1,10 @@
 package main
 
 import (
-	"github.com/ambit-gate/ambit/internal/fileschema"
 	"github.com/spf13/cobra"
-)
 
-func init() { register(schemaCommand) }
+	"github.com/ambit-gate/ambit/internal/fileschema"
+)
 
 func schemaCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -22,6 +21,6 @@ func schemaCommand() *cobra.Command {
 			return printJSON(schema)
 		},
 	}
-	cmd.Flags().Bool("json", true, "print JSON, as it always does")
+	alwaysJSON(cmd)
 	return cmd
 }

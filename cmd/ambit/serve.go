@@ -3,12 +3,11 @@ package main
 import (
 	"errors"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/server"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(serveCommand) }
 
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/scope"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(setsCommand) }
 
 func setsCommand() *cobra.Command {
 	cmd := &cobra.Command{

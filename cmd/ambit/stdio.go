@@ -2,16 +2,13 @@ package main
 
 import (
 	"os"
-	"os/signal"
-	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"github.com/ambit-gate/ambit/internal/alert"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/relay"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(stdioCommand) }
 
 func stdioCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -25,9 +22,7 @@ func stdioCommand() *cobra.Command {
 		if err := a.RunAs(cmd.Context(), who); err != nil {
 			return err
 		}
-		// A client that goes away must not end the process before its upstreams are stopped.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+		ctx, stop := outlivingPipes(cmd.Context())
 		defer stop()
 		defer a.Trace(ctx)()
 		gateway, err := relay.Start(ctx, a)

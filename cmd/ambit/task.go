@@ -8,16 +8,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/internal/taskview"
 	"github.com/ambit-gate/ambit/task"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(taskCommand) }
 
 func taskCommand() *cobra.Command {
 	return group("task", "Start, narrow and inspect tasks", taskNewCommand(), taskNarrowCommand(), taskShowCommand(), taskListCommand())
@@ -151,13 +150,10 @@ verified and its budgets are shown. The exit status is 1 if it is not genuine.`,
 		default:
 			report, err = taskview.OfID(cmd.Context(), a, args[0])
 		}
-		if err == nil {
-			err = printReport(*asJSON, report, report.Rows())
+		if err != nil {
+			return err
 		}
-		if err == nil && report.Status == taskview.Invalid {
-			return exit(exitFailed)
-		}
-		return err
+		return verdict(printReport(*asJSON, report, report.Rows()), report.Status != taskview.Invalid)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		_, err := os.Stat(configPath(cmd))

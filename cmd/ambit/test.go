@@ -1,14 +1,10 @@
 package main
 
 import (
-	"io"
-	"os"
+	"github.com/spf13/cobra"
 
 	"github.com/ambit-gate/ambit/internal/tabletest"
-	"github.com/spf13/cobra"
 )
-
-func init() { register(testCommand) }
 
 func testCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -25,20 +21,7 @@ It starts no upstream and touches no state. It exits with 1 if a case fails.`,
 		if err != nil {
 			return err
 		}
-		return printVerdict(report, *asJSON, report.OK)
+		return verdict(printAs(*asJSON, report, report.Print), report.OK)
 	}
 	return cmd
-}
-
-// printVerdict prints a report, and fails the command unless all is well.
-func printVerdict(report interface{ Print(io.Writer) error }, asJSON, ok bool) (err error) {
-	if asJSON {
-		err = printJSON(report)
-	} else {
-		err = report.Print(os.Stdout)
-	}
-	if err == nil && !ok {
-		return exit(exitFailed)
-	}
-	return err
 }

@@ -8,11 +8,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/approvalview"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/state"
-	"github.com/gofrs/flock"
 )
 
 const (
@@ -147,7 +149,7 @@ func (s *sender) compose(ctx context.Context, now time.Time) error {
 		if a.Type == config.EventApprovalPending {
 			// If the store cannot say, it may well be waiting.
 			approval, err := s.app.Store.ApprovalByID(ctx, a.Approval)
-			if err == nil && (approval.Status != state.Pending || !now.Before(approval.Expires)) || errors.Is(err, store.ErrNotFound) {
+			if err == nil && approvalview.AsItStands(approval).Status != state.Pending || errors.Is(err, store.ErrNotFound) {
 				continue
 			}
 			a.Approvers, a.URL = approval.Approvers, s.snapshot.ApprovalURL(a.Approval)

@@ -7,17 +7,33 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/state"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Status is where an approval stands now. The store keeps the last status of one that has run out.
-func Status(a *state.Approval, now time.Time) string {
-	if (a.Status == state.Pending || a.Status == state.Allowed) && !now.Before(a.Expires) {
-		return "expired"
+// AsItStands returns an approval with its status now. The store keeps the last status of one that has run out.
+func AsItStands(a state.Approval) state.Approval {
+	if (a.Status == state.Pending || a.Status == state.Allowed) && !time.Now().Before(a.Expires) {
+		a.Status = "expired"
 	}
-	return string(a.Status)
+	return a
+}
+
+// Text returns a line that says where an approval stands, and then its [Call].
+func Text(a *state.Approval) string {
+	line := fmt.Sprintf("%s  %s", a.ID, a.Status)
+	if a.DecidedBy != "" {
+		line += ", decided by " + a.DecidedBy
+	}
+	if a.Status == state.Pending {
+		line += ", waits for " + Deciders(a)
+	}
+	if a.Status == state.Pending || a.Status == state.Allowed {
+		line += fmt.Sprintf(", %v left", time.Until(a.Expires).Round(time.Second))
+	}
+	return terminal.Safe(line) + "\n" + Call(a) + "\n"
 }
 
 // Deciders says who may answer.

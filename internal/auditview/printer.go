@@ -1,4 +1,3 @@
-// Package auditview prints the audit log for the audit commands.
 package auditview
 
 import (

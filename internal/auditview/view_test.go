@@ -36,7 +36,7 @@ func sampleLog(t *testing.T) string {
 
 func TestTail(t *testing.T) {
 	var out strings.Builder
-	view := View{Dir: sampleLog(t), Out: &out}
+	log := Log{dir: sampleLog(t)}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	want := `TIME                 ID  WHO                         TOOL       OUTCOME  DETAIL
@@ -44,15 +44,14 @@ func TestTail(t *testing.T) {
 2026-03-01 13:00:00  b   bob                         rm\x1b[2J  denied   tool-gate/ceiling (roles)
 2026-03-01 14:00:00  c   alice                       read_row   refused  target-gate/access-denied
 `
-	if err := view.Tail(ended, 10, true, false); err != nil || out.String() != want {
+	if err := log.Tail(ended, &out, audit.Filter{}, 10, true, false); err != nil || out.String() != want {
 		t.Errorf("%v\n%s", err, &out)
 	}
 }
 
-func exported(view View) (ids string, err error) {
+func exported(log *Log, filter audit.Filter) (ids string, err error) {
 	var out strings.Builder
-	view.Out = &out
-	err = view.Export(context.Background())
+	err = log.Export(context.Background(), &out, filter)
 	for line := range strings.Lines(out.String()) {
 		entry, _ := rawjson.Parse([]byte(line))
 		id, _ := entry.Text("id")
@@ -67,7 +66,7 @@ func TestFilters(t *testing.T) {
 		{}: "abc", {Principal: "alice"}: "ac", {Agent: "verifier"}: "a", {Task: "t1"}: "b", {Tool: "read_*"}: "ac",
 		{Denied: true}: "bc", {Since: noon.Add(time.Hour)}: "bc", {Denied: true, Principal: "alice"}: "c", {Tool: "read"}: "",
 	} {
-		if got, err := exported(View{Dir: dir, Filter: filter}); err != nil || got != want {
+		if got, err := exported(&Log{dir: dir}, filter); err != nil || got != want {
 			t.Errorf("%+v keeps %q, want %q: %v", filter, got, want, err)
 		}
 	}
@@ -79,7 +78,7 @@ func TestExportSaysWhatItSkipped(t *testing.T) {
 		t.Fatal(err)
 	}
 	var warnings strings.Builder
-	got, err := exported(View{Dir: dir, Warnings: &warnings})
+	got, err := exported(&Log{dir: dir, warnings: &warnings}, audit.Filter{})
 	if got != "abc" || !errors.Is(err, errUnreadable) || !strings.Contains(warnings.String(), "00000002.jsonl") {
 		t.Error(got, err, warnings.String())
 	}

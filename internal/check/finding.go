@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/terminal"
 )
@@ -128,23 +129,20 @@ func (c *checker) report() *Report {
 
 // Print writes the report for a person, in the form that editors link to a line.
 func (r *Report) Print(w io.Writer) error {
-	var out strings.Builder
+	var out terminal.Lines
 	for _, f := range slices.Concat(r.Findings, r.Notes) {
-		fmt.Fprintln(&out, terminal.Safe(fmt.Sprintf("%s:%d: %s: %s [%s]", f.File, f.Line, f.Severity, f.Message, f.Code)))
-		fmt.Fprintln(&out, "    "+terminal.Safe(f.Fix))
+		out.Add("%s:%d: %s: %s [%s]", f.File, f.Line, f.Severity, f.Message, f.Code)
+		out.Add("    %s", f.Fix)
 	}
-	summary := fmt.Sprintf("%d findings", len(r.Findings))
-	switch len(r.Findings) {
-	case 0:
-		summary = "No findings"
-	case 1:
-		summary = "1 finding"
+	summary := "No findings"
+	if len(r.Findings) > 0 {
+		summary = phrase.Count(len(r.Findings), "finding")
 	}
 	if r.Ignored > 0 {
 		summary += fmt.Sprintf(" (%d ignored)", r.Ignored)
 	}
-	_, err := fmt.Fprintf(w, "%s%s.\n", out.String(), summary)
-	return err
+	out.Add("%s.", summary)
+	return out.Print(w)
 }
 
 // some lists the first few of many names.

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -93,8 +94,19 @@ func New(config *app.Snapshot) *Learner {
 	}
 }
 
-// EndRuns makes the attempts that follow belong to other runs than those before, as those of another file do.
-func (l *Learner) EndRuns() { l.batch++ }
+// Read takes the attempts of one log that pass the filter. No run goes on from one log into the next.
+func (l *Learner) Read(log iter.Seq2[*audit.Entry, error], filter audit.Filter) error {
+	l.batch++
+	for e, err := range log {
+		if err == nil && filter.Keeps(e) {
+			err = l.Add(e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // Add takes the next attempt, in the order of the log.
 func (l *Learner) Add(e *audit.Entry) error {

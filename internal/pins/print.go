@@ -9,8 +9,8 @@ import (
 )
 
 // Print writes the review for a person.
-func (r *Review) Print(w io.Writer) {
-	say := func(format string, args ...any) { fmt.Fprintln(w, terminal.Safe(fmt.Sprintf(format, args...))) }
+func (r *Review) Print(w io.Writer) error {
+	var out terminal.Lines
 	counts, accepted := map[Status]int{}, 0
 	for _, it := range r.Items {
 		label := string(it.Status)
@@ -23,20 +23,20 @@ func (r *Review) Print(w io.Writer) {
 		if it.Declared != nil {
 			where += ", " + it.Declared.Position
 		}
-		say("%s: %s %s (%s)", label, it.Kind, it.Name, where)
+		out.Add("%s: %s %s (%s)", label, it.Kind, it.Name, where)
 		if it.TextMissing {
-			say("  The approved text is not in the state directory, so here is all that the server says now.")
+			out.Add("  The approved text is not in the state directory, so here is all that the server says now.")
 		}
 		for _, line := range it.Diff {
-			say("  %s", line)
+			out.Add("  %s", line)
 		}
 		if advice := it.advice(); advice != "" {
-			say("  %s", advice)
+			out.Add("  %s", advice)
 		}
-		say("")
+		out.Add("")
 	}
 	for _, warning := range r.Warnings {
-		say("warning: %s", warning)
+		out.Add("warning: %s", warning)
 	}
 	var parts []string
 	if accepted > 0 {
@@ -47,13 +47,14 @@ func (r *Review) Print(w io.Writer) {
 			parts = append(parts, fmt.Sprint(counts[status], " ", status))
 		}
 	}
-	say("%s.", strings.Join(append(parts, fmt.Sprint(counts[Same], " as pinned")), ", "))
+	out.Add("%s.", strings.Join(append(parts, fmt.Sprint(counts[Same], " as pinned")), ", "))
 	if counts[Changed] > 0 {
-		say("What changed is hidden and denied until you approve it: ambit pin --accept [NAME...]")
+		out.Add("What changed is hidden and denied until you approve it: ambit pin --accept [NAME...]")
 	}
 	if counts[New] > 0 && r.Differs() {
-		say("What is new is hidden and denied until you declare it, or accept its draft by name: ambit pin --accept NAME")
+		out.Add("What is new is hidden and denied until you declare it, or accept its draft by name: ambit pin --accept NAME")
 	}
+	return out.Print(w)
 }
 
 func (it *Item) advice() string {

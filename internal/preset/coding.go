@@ -12,8 +12,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/hook"
+	"github.com/ambit-gate/ambit/internal/statedir"
+	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -41,9 +44,54 @@ type File struct {
 	Kept bool `json:"kept"`
 }
 
-// Files works out every file before any is written. The settings come last,
+// Here returns the preset for the project in the current folder, with hooks that start this program.
+func Here(configPath, user string, hosts []string) (Coding, error) {
+	project, projectErr := os.Getwd()
+	path, pathErr := filepath.Abs(configPath)
+	state, stateErr := config.DefaultState()
+	if err := errors.Join(projectErr, pathErr, stateErr); err != nil {
+		return Coding{}, err
+	}
+	program, _, err := statedir.Program(state)
+	return Coding{Project: project, Config: path, Program: program, User: user, Hosts: hosts}, err
+}
+
+// Install writes the preset's files. It does so in place, so that a link to one and its mode stay as they are.
+func (c Coding) Install() ([]File, error) {
+	files, err := c.files()
+	if err != nil {
+		return nil, app.ConfigError(err)
+	}
+	for _, f := range files {
+		if f.Kept {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(f.Path, f.Text, 0o644); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// Summary tells a person what was installed, and what to do next.
+func (c Coding) Summary(files []File) string {
+	var out terminal.Lines
+	for _, f := range files {
+		verb := "Wrote"
+		if f.Kept {
+			verb = "Kept "
+		}
+		out.Add("%s %s", verb, strings.TrimPrefix(f.Path, c.Project+string(filepath.Separator)))
+	}
+	return out.String() + "\nRestart your coding agent, and trust the hook if it asks. `ambit audit tail` shows each decision.\n"
+}
+
+// files works out every file before any is written. The settings come last,
 // since a hook with no config would deny every call.
-func (c Coding) Files() ([]File, error) {
+func (c Coding) files() ([]File, error) {
 	hosts, err := c.hosts()
 	if err != nil {
 		return nil, err
@@ -118,15 +166,4 @@ func scalar(text string) string { return string(rawjson.Quote(text)) }
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-// Write writes the file, unless it is kept. It does so in place, so that a link to it and its mode stay as they are.
-func (f File) Write() error {
-	if f.Kept {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(f.Path, f.Text, 0o644)
 }

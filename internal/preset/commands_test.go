@@ -43,11 +43,8 @@ func newProject(t *testing.T) Coding {
 	}
 	check(t, os.Symlink(filepath.Join(top, "other"), filepath.Join(root, "outlink")))
 	c := Coding{Project: root, Config: filepath.Join(root, "ambit.yaml"), Program: "ambit", User: "dana"}
-	files, err := c.Files()
+	_, err := c.Install()
 	check(t, err)
-	for _, f := range files {
-		check(t, f.Write())
-	}
 	return c
 }
 

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -16,65 +17,60 @@ import (
 
 const lineWidth = 96
 
-type printer struct{ io.Writer }
-
-func (p printer) say(format string, args ...any) {
-	fmt.Fprintln(p, terminal.Safe(fmt.Sprintf(format, args...)))
-}
-
-// list prints names with commas between, on as few indented lines as will do.
-func (p printer) list(names []string) {
+// addList adds names with commas between, on as few indented lines as will do.
+func addList(out *terminal.Lines, names []string) {
 	line := ""
 	for _, name := range names {
 		if line != "" && len(line)+len(name) > lineWidth {
-			p.say("    %s", strings.TrimSpace(line))
+			out.Add("    %s", strings.TrimSpace(line))
 			line = ""
 		}
 		line += name + ", "
 	}
-	p.say("    %s", strings.TrimSuffix(line, ", "))
+	out.Add("    %s", strings.TrimSuffix(line, ", "))
 }
 
 // Print writes the report for a person.
-func (r *Report) Print(w io.Writer) {
-	p := printer{w}
+func (r *Report) Print(w io.Writer) error {
+	out := new(terminal.Lines)
 	if r.Created {
-		p.say("Wrote %s.", r.asNamed)
+		out.Add("Wrote %s.", r.asNamed)
 	} else if len(r.Added) > 0 {
-		p.say("Added to %s.", r.asNamed)
+		out.Add("Added to %s.", r.asNamed)
 	}
 	for _, name := range r.Present {
-		p.say("%s has this server already, as %s. To see what changed since: %s", r.asNamed, name, r.command("pin"))
+		out.Add("%s has this server already, as %s. To see what changed since: %s", r.asNamed, name, r.command("pin"))
 	}
 	var hidden []Item
 	for _, added := range r.Added {
-		hidden = append(hidden, r.printAdded(p, &added)...)
+		hidden = append(hidden, r.printAdded(out, &added)...)
 	}
 	if len(r.Skipped)+len(r.Warnings) > 0 {
-		p.say("")
+		out.Add("")
 	}
 	for _, skipped := range r.Skipped {
-		p.say("Skipped %s: %s", skipped.Name, skipped.Reason)
+		out.Add("Skipped %s: %s", skipped.Name, skipped.Reason)
 	}
 	for _, warning := range r.Warnings {
-		p.say("Warning: %s", warning)
+		out.Add("Warning: %s", warning)
 	}
 	if len(hidden) > 0 {
-		p.say("")
-		p.say("To allow more, add to the categories of agent %s and raise its max_risk (%s).", r.Agent, r.agentPosition)
-		p.say("To allow one tool that only reads, change its own line to: action: view, risk: low")
+		out.Add("")
+		out.Add("To allow more, add to the categories of agent %s and raise its max_risk (%s).", r.Agent, r.agentPosition)
+		out.Add("To allow one tool that only reads, change its own line to: action: view, risk: low")
 	}
-	r.printEntry(p)
-	p.say("")
-	p.say("Then:")
+	r.printEntry(out)
+	out.Add("")
+	out.Add("Then:")
 	if i := slices.IndexFunc(hidden, func(it Item) bool { return it.Kind == policy.Tool }); i >= 0 {
-		p.say("  %s   # why a call is denied", r.command(slices.Concat([]string{"explain"}, r.who, []string{hidden[i].Name})...))
+		out.Add("  %s   # why a call is denied", r.command(slices.Concat([]string{"explain"}, r.who, []string{hidden[i].Name})...))
 	}
-	p.say("  %s   # what the agent did", r.command("audit", "tail"))
+	out.Add("  %s   # what the agent did", r.command("audit", "tail"))
+	return out.Print(w)
 }
 
 // printAdded returns what the agent cannot use.
-func (r *Report) printAdded(p printer, added *Added) (hidden []Item) {
+func (r *Report) printAdded(out *terminal.Lines, added *Added) (hidden []Item) {
 	heading := "Upstream " + added.Upstream
 	if added.Prefix != "" {
 		heading += ", with the prefix " + added.Prefix
@@ -82,8 +78,8 @@ func (r *Report) printAdded(p printer, added *Added) (hidden []Item) {
 	if added.Known != "" {
 		heading += ", with Ambit's own declarations for " + added.Known
 	}
-	p.say("")
-	p.say("%s", heading)
+	out.Add("")
+	out.Add("%s", heading)
 	var usable, labels []string
 	groups := map[string][]string{}
 	for _, it := range added.Items {
@@ -102,43 +98,46 @@ func (r *Report) printAdded(p printer, added *Added) (hidden []Item) {
 		groups[label], hidden = append(groups[label], name), append(hidden, it)
 	}
 	if len(usable) == 0 {
-		p.say("  %s can use nothing of it yet.", r.Agent)
+		out.Add("  %s can use nothing of it yet.", r.Agent)
 	} else {
-		p.say("  %s can use:", r.Agent)
-		p.list(usable)
+		out.Add("  %s can use:", r.Agent)
+		addList(out, usable)
 	}
 	for _, label := range labels {
-		p.say("  Hidden and denied (%s):", label)
-		p.list(groups[label])
+		out.Add("  Hidden and denied (%s):", label)
+		addList(out, groups[label])
 	}
 	return hidden
 }
 
-func (r *Report) printEntry(p printer) {
-	p.say("")
+func (r *Report) printEntry(out *terminal.Lines) {
+	out.Add("")
 	if r.from == nil {
-		p.say("Put this in your client's MCP file (Claude Desktop, Claude Code, Cursor, Gemini CLI), in place")
-		p.say("of the server's own entry, and restart the client. docs/clients.md has the other clients.")
+		out.Add("Put this in your client's MCP file (Claude Desktop, Claude Code, Cursor, Gemini CLI), in place")
+		out.Add("of the server's own entry, and restart the client. docs/clients.md has the other clients.")
 	} else {
-		p.say("In %s, which was not changed, put this in place of these servers, and restart %s:", r.from.Path, r.from.Client)
-		p.list(r.Replaces)
+		out.Add("In %s, which was not changed, put this in place of these servers, and restart %s:", r.from.Path, r.from.Client)
+		addList(out, r.Replaces)
 	}
 	entry := r.Entry.Clone()
 	_ = entry.Indent(jsontext.WithIndent("  "))
-	fmt.Fprintf(p, "\n%s\n", terminal.SafeJSON(entry))
+	out.Add("")
+	for line := range bytes.SplitSeq(terminal.SafeJSON(entry), []byte("\n")) {
+		out.Add("%s", line)
+	}
 	if len(r.Variables) > 0 {
-		p.say("")
-		p.say("The config holds no secret. It reads these variables, in the client and in your shell:")
+		out.Add("")
+		out.Add("The config holds no secret. It reads these variables, in the client and in your shell:")
 	}
 	for _, v := range r.Variables {
-		p.say("  %s: %s", v.Name, v.advice())
+		out.Add("  %s: %s", v.Name, v.advice())
 	}
 	if r.from == nil && len(r.Variables) > 0 {
-		p.say("Where a client does not expand variables, as in Claude Desktop, write the values into its entry.")
+		out.Add("Where a client does not expand variables, as in Claude Desktop, write the values into its entry.")
 	}
 	if r.copied {
-		p.say("")
-		p.say("What `go run` builds is temporary, so the entry runs a copy. Run init again to renew it.")
+		out.Add("")
+		out.Add("What `go run` builds is temporary, so the entry runs a copy. Run init again to renew it.")
 	}
 }
 

@@ -1,7 +1,6 @@
 package tabletest
 
 import (
-	"fmt"
 	"io"
 	"strings"
 
@@ -50,25 +49,23 @@ func (r *Report) add(result *Result) {
 
 // Print writes the failures and warnings for a person.
 func (r *Report) Print(w io.Writer) error {
-	var out strings.Builder
-	line := func(format string, args ...any) { fmt.Fprintln(&out, terminal.Safe(fmt.Sprintf(format, args...))) }
+	var out terminal.Lines
 	for _, c := range r.Cases {
 		for _, step := range c.Calls {
 			if step.Passed {
 				continue
 			}
-			line("%s:%d: FAIL %s", c.File, step.Line, strings.TrimPrefix(c.Name+": "+step.Name, ": "))
+			out.Add("%s:%d: FAIL %s", c.File, step.Line, strings.TrimPrefix(c.Name+": "+step.Name, ": "))
 			for _, row := range [][2]string{{"expected", step.Expected.String()}, {"got", step.Got.String()}, {"rule", step.Rule}, {"because", step.Reason}} {
 				if row[1] != "" {
-					line("    %-8s  %s", row[0], row[1])
+					out.Add("    %-8s  %s", row[0], row[1])
 				}
 			}
 		}
 		for _, warning := range c.Warnings {
-			line("%s:%d: warning: %s", c.File, c.Line, warning)
+			out.Add("%s:%d: warning: %s", c.File, c.Line, warning)
 		}
 	}
-	line("%d passed, %d failed.", r.Passed, r.Failed)
-	_, err := io.WriteString(w, out.String())
-	return err
+	out.Add("%d passed, %d failed.", r.Passed, r.Failed)
+	return out.Print(w)
 }
