@@ -13,13 +13,6 @@ import (
 	"github.com/ambit-gate/ambit/internal/config"
 )
 
-func configPath(cmd *cobra.Command) string { return cmd.Flag("config").Value.String() }
-
-func loadConfig(cmd *cobra.Command) (*config.Config, error) {
-	cfg, err := config.Load(configPath(cmd))
-	return cfg, app.ConfigError(err)
-}
-
 // withApp returns a command's body that runs with the config loaded and its state open.
 func withApp(run func(cmd *cobra.Command, args []string, a *app.App) error) func(*cobra.Command, []string) error {
 	return withConfig(func(cmd *cobra.Command, args []string, cfg *config.Config) (err error) {
