@@ -95,7 +95,7 @@ func (p *parser) known(mapping rawjson.Object, at jsontext.Pointer, table []Key)
 			for i, key := range table {
 				names[i] = key.Name
 			}
-			p.fail(at.AppendToken(m.Name), "unknown key %q%s", m.Name, source.Suggest(m.Name, names))
+			p.fail(at.AppendToken(m.Name), "%w", source.Unknown("key", m.Name, names))
 		}
 		return nil
 	}

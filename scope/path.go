@@ -68,7 +68,7 @@ func (r *pathRule) refuse(value string, j *judge) string {
 			return "is a path that cannot be followed to its end"
 		}
 		if !j.allows(r.allow, root, p) {
-			return "is outside the allowed paths (" + listed(r.allow) + ")" + j.pathHint(p)
+			return "is outside the allowed paths (" + listed(r.allow) + ")" + j.pathHint(r.allow, root, p)
 		}
 		if g, ok := j.banned(r.exceptions(j, except, root, p), p); ok {
 			return "is a path that the scope excepts (" + clip(g.source) + ")"
@@ -85,11 +85,16 @@ func (r *pathRule) exceptions(j *judge, anchored []ban, root string, p place) []
 	return anchored
 }
 
-func (j *judge) pathHint(p place) string {
+// pathHint says why a path that looks as if it were inside the globs may not be.
+func (j *judge) pathHint(allow globs, root string, p place) string {
+	absolute := j.isAbs(p.text)
+	unlike := slices.ContainsFunc(allow, func(g glob) bool { return j.isAbs(g.start) != absolute })
 	switch {
-	case !j.isAbs(p.text):
-		return "; a relative path has no known start here"
-	case j.call.Disk == nil:
+	case unlike && !absolute:
+		return `; give an absolute path, since the rule has no "base" to start from`
+	case unlike && root == "":
+		return `, which are relative and have no "base" to start from`
+	case absolute && j.call.Disk == nil:
 		return ", compared as text"
 	}
 	return ""

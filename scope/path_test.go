@@ -28,6 +28,19 @@ func TestPathsAsText(t *testing.T) {
 	table{fail: []string{"a", "/a"}}.under(t, `{path: []}`, scope.Call{})
 }
 
+func TestARefusedPathSaysWhenABaseIsMissing(t *testing.T) {
+	for _, c := range []struct{ rule, value, ending string }{
+		{`{path: "/w/**"}`, "w/a", `give an absolute path, since the rule has no "base" to start from.`},
+		{`{path: "w/**"}`, "/w/a", `which are relative and have no "base" to start from.`},
+		{`{path: "w/**"}`, "x/a", "(w/**)."},
+		{`{path: "w/**", base: /srv}`, "/w/a", "(w/**), compared as text."},
+	} {
+		if r := refusal(t, withRule(t, c.rule), with(scope.Call{Name: "t"}, "x", c.value)); r == nil || !strings.HasSuffix(r.Message, c.ending) {
+			t.Errorf("%s under %s: got %+v, want the ending %q", c.value, c.rule, r, c.ending)
+		}
+	}
+}
+
 func TestPathExceptions(t *testing.T) {
 	table{
 		pass: []string{"/w/env", "/w/secrets2/k", "/w/a.env"},

@@ -89,12 +89,7 @@ func (c *conformer) structure(dst []byte, n *node, s *shape, p jsontext.Pointer)
 		if s.open {
 			return child.appendJSON(dst)
 		}
-		known := slices.Sorted(maps.Keys(s.fields))
-		hint := Suggest(child.key, known)
-		if hint == "" {
-			hint = "; the keys here are " + strings.Join(known, ", ")
-		}
-		c.errs = append(c.errs, Errorf(at, "unknown key %q%s", child.key, hint))
+		c.errs = append(c.errs, &Error{at, Unknown("key", child.key, slices.Sorted(maps.Keys(s.fields)))})
 		return dst
 	})
 }

@@ -121,6 +121,10 @@ func Suggest(name string, known []string) string {
 			continue
 		}
 		distance := levenshtein.ComputeDistance(folded, strings.ToLower(candidate))
+		// Two edits turn a short word into another one, as read into send, unless it keeps its letters.
+		if distance > 1 && len(name) < 6 && strings.Trim(folded, strings.ToLower(candidate)) != "" {
+			continue
+		}
 		if distance < len(name) && (distance < least || distance == least && candidate < best) {
 			best, least = candidate, distance
 		}
@@ -129,4 +133,14 @@ func Suggest(name string, known []string) string {
 		return ""
 	}
 	return fmt.Sprintf(" (did you mean %q?)", best)
+}
+
+// Unknown refuses a name of some kind, such as a key. It suggests the one that
+// was probably meant, or else lists all that are known.
+func Unknown(kind, name string, known []string) error {
+	hint := Suggest(name, known)
+	if hint == "" {
+		hint = fmt.Sprintf("; the %ss here are %s", kind, strings.Join(known, ", "))
+	}
+	return fmt.Errorf("unknown %s %q%s", kind, name, hint)
 }

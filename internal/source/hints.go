@@ -48,6 +48,13 @@ func explainSyntax(err error, data []byte) error {
 		message += "; indent with spaces, not tabs"
 	case strings.Contains(message, "escape") || strings.Contains(message, "hexadecimal"):
 		message += "; put text that holds a backslash in single quotes"
+	case strings.Contains(message, "no-break space"):
+	case strings.Contains(load.ContextMsg, "simple key"):
+		return errorAt(load.ContextMark.Line, `a key needs a colon and a space after it, as in "key: value"`)
+	case strings.Contains(load.ContextMsg, "block"):
+		message += "; check how this line is indented"
+	case strings.Contains(message, "mapping values"):
+		message += `; check how this line is indented, and quote a value that holds ": "`
 	}
 	return errorAt(at, "%s", message)
 }

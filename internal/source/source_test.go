@@ -80,6 +80,9 @@ func TestReadRefuses(t *testing.T) {
 		"a:\n  *: [READ]":              "a.yaml:2: an unquoted *",
 		"a: 1\nb: **/.env":             "a.yaml:2: an unquoted *",
 		"a: 1\nb: [x, ${HOME}/y]":      "quote a value that holds a variable",
+		"a:\n  b: [1]\n   c: 2":        "a.yaml:3: did not find expected key (while parsing a block mapping that starts on line 2); check",
+		"a: 1\n  b: 2":                 "check how this line is indented",
+		"a: 1\nb:2\n\n# c\nd: 3":       "a.yaml:2: a key needs a colon and a space",
 		"a:\n\tb: 1":                   "indent with spaces",
 		`a: "C:\work"`:                 "single quotes",
 		"a:\n  b: 1\n  c: 2\n d: 3":    "a.yaml:4:",
@@ -198,8 +201,8 @@ func TestUnits(t *testing.T) {
 }
 
 func TestSuggest(t *testing.T) {
-	known := []string{"deny", "max_risk", "READ", "b"}
-	for name, want := range map[string]string{"denny": "deny", "dney": "deny", "maxRisk": "max_risk", "read": "READ", "a": "", "upstreams": ""} {
+	known := []string{"deny", "max_risk", "READ", "b", "send", "env"}
+	for name, want := range map[string]string{"denny": "deny", "dney": "deny", "maxRisk": "max_risk", "read": "READ", "RAED": "READ", "a": "", "upstreams": "", "sand": "send", "held": "", "enum": ""} {
 		if want != "" {
 			want = fmt.Sprintf(" (did you mean %q?)", want)
 		}
