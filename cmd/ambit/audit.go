@@ -17,7 +17,7 @@ func auditCommand() *cobra.Command {
 
 func auditTailCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "tail", Short: "Show the latest attempts", Args: cobra.NoArgs}
-	n := cmd.Flags().UintP("lines", "n", 20, "how many attempts to show")
+	n := cmd.Flags().UintP("lines", "n", 20, "the `number` of attempts to show")
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on showing attempts as they come")
 	asJSON := jsonFlag(cmd)
 	filter := auditFilterFlags(cmd)

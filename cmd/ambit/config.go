@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ambit-gate/ambit/internal/app"
-	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
+
+	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/config"
 )
 
 // stateCommands work on the state alone, and never reach an upstream. Its secrets

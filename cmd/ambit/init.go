@@ -34,7 +34,7 @@ A secret is written as ${VARIABLE}, never as itself.`,
 	headers := flags.StringArrayP("header", "H", nil, "a `\"Name: value\"` to send to the URL; may be repeated")
 	env := flags.StringArrayP("env", "e", nil, "a variable to give the command, as `NAME` or NAME=value; may be repeated")
 	preset := flags.String("preset", "", "`coding` guards this project's coding agent, through its hooks")
-	hosts := flags.StringSlice("host", nil, "with --preset: claude, codex, gemini or cursor (default: those that the project uses)")
+	hosts := flags.StringSlice("host", nil, "with --preset, the coding agent's `name`: claude, codex, gemini or cursor (default: those that the project uses)")
 	for _, flag := range []string{"name", "header", "env"} {
 		cmd.MarkFlagsMutuallyExclusive("from", "preset", flag)
 	}

@@ -58,13 +58,15 @@ Guard a server:    ambit init -- COMMAND`,
 		},
 	}
 	root.PersistentFlags().StringP("config", "c", "ambit.yaml", "the config `file`")
-	root.AddCommand(
-		demoCommand(), initCommand(), pinCommand(), checkCommand(), explainCommand(), testCommand(), learnCommand(), replayCommand(),
-		serveCommand(), stdioCommand(), hookCommand(), consoleCommand(),
-		taskCommand(), approvalsCommand(), revokeCommand(), auditCommand(), alertsCommand(),
-		keysCommand(), backupCommand(), restoreCommand(), moveCommand(),
-		policyCommand(), schemaCommand(), setsCommand(), versionCommand(),
-	)
+	addTopic(root, "Set up:", demoCommand(), initCommand(), pinCommand())
+	addTopic(root, "Guard calls:", serveCommand(), stdioCommand(), hookCommand())
+	addTopic(root, "Tasks and people:", taskCommand(), revokeCommand(), approvalsCommand(), consoleCommand(), auditCommand(), alertsCommand())
+	addTopic(root, "Write and try a policy:", explainCommand(), checkCommand(), testCommand(), learnCommand(), replayCommand(),
+		setsCommand(), schemaCommand(), policyCommand())
+	addTopic(root, "Keep it running:", keysCommand(), backupCommand(), restoreCommand(), moveCommand())
+	root.AddCommand(versionCommand())
+	showSwitchesPlainly(root)
+	explainArguments(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,6 @@ func revokeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "revoke --task ID | --agent ID | --user ID",
 		Short: "Deny every further call by a task, an agent or a person",
-		Args:  cobra.NoArgs,
 	}
 	reason := cmd.Flags().String("reason", "", "the `text` to record with it")
 	force := cmd.Flags().Bool("force", false, "revoke a task even if it is not in 'task list --all'")
@@ -39,7 +39,7 @@ func revokeCommand() *cobra.Command {
 }
 
 func revokeUndoCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "undo --task ID | --agent ID | --user ID", Short: "Lift a revocation", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "undo --task ID | --agent ID | --user ID", Short: "Lift a revocation"}
 	withRevocations(cmd, "restored", func(cmd *cobra.Command, a *app.App, r *state.Revocation) error {
 		s := a.Current()
 		return s.Unrevoke(cmd.Context(), s.Operator(), r.Subject, r.ID)
@@ -54,7 +54,12 @@ func withRevocations(cmd *cobra.Command, done string, act func(*cobra.Command, *
 	for i, subject := range subjects {
 		ids[i] = cmd.Flags().StringArray(string(subject), nil, fmt.Sprintf("the %s's `id`; repeat it for several", subject))
 	}
-	cmd.MarkFlagsOneRequired("task", "agent", "user")
+	cmd.Args = cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
+		if !slices.ContainsFunc(ids, func(given *[]string) bool { return len(*given) > 0 }) {
+			return errors.New("nothing is named")
+		}
+		return nil
+	})
 	// Together, they could be taken to mean one agent's calls for one person.
 	cmd.MarkFlagsMutuallyExclusive("task", "agent", "user")
 	asJSON := jsonFlag(cmd)

@@ -12,15 +12,19 @@ import (
 
 func stdioCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "stdio",
-		Short: "Run the gateway on standard input and output, for a desktop client",
-		Args:  cobra.NoArgs,
+		Use:     "stdio",
+		Short:   "Run the gateway on standard input and output, for a desktop client",
+		Example: `  ambit stdio -c /home/alice/ambit.yaml --agent assistant`,
+		Args:    cobra.NoArgs,
 	}
 	who := whoFlags(cmd)
 	logFlags(cmd)
 	cmd.RunE = withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
 		if err := a.RunAs(cmd.Context(), who); err != nil {
 			return err
+		}
+		if len(who.Agents) == 0 && len(a.Current().Config.Agents) > 0 {
+			a.Log.Warn("with no --agent, calls are the person's own, and no agent's profile limits them")
 		}
 		ctx, stop := outlivingPipes(cmd.Context())
 		defer stop()

@@ -30,7 +30,8 @@ func taskNewCommand() *cobra.Command {
 		Short: "Start a task, and print its token",
 		Long: `Start a task, and print its token. Send it to the gateway as
 'Authorization: Bearer TOKEN': it needs no identity provider.`,
-		Args: cobra.ExactArgs(1),
+		Example: `  ambit task new --user alice --agent assistant refund.yaml > token`,
+		Args:    cobra.ExactArgs(1),
 	}
 	var who app.Who
 	cmd.Flags().StringVar(&who.User, "user", "", "the person's `id` (default: the config's user)")
@@ -64,10 +65,11 @@ func taskNewCommand() *cobra.Command {
 
 func taskNarrowCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "narrow [SCOPE_FILE]",
-		Short: "Read a token on standard input, and print a narrower one",
-		Long:  "Read a token on standard input, and print a narrower one. It needs no key and no config.",
-		Args:  cobra.MaximumNArgs(1),
+		Use:     "narrow [SCOPE_FILE]",
+		Short:   "Read a token on standard input, and print a narrower one",
+		Long:    "Read a token on standard input, and print a narrower one. It needs no key and no config.",
+		Example: `  ambit task narrow --agent checker --ttl 5m < token > checker.token`,
+		Args:    cobra.MaximumNArgs(1),
 	}
 	agents := cmd.Flags().StringArray("agent", nil, "the `id` of the agent that gets the token; repeat it for a chain")
 	ttl := cmd.Flags().String("ttl", "", "end the new token after this `time`, such as 10m")
@@ -148,7 +150,9 @@ verified and its budgets are shown. The exit status is 1 if it is not genuine.`,
 		case task.IsToken(args[0]):
 			report, err = taskview.OfToken(cmd.Context(), a, args[0])
 		default:
-			report, err = taskview.OfID(cmd.Context(), a, args[0])
+			if report, err = taskview.OfID(cmd.Context(), a, args[0]); errors.Is(err, store.ErrNotFound) {
+				return fmt.Errorf("no task has the id %q: see `ambit task list --all`, or give a token on standard input", args[0])
+			}
 		}
 		if err != nil {
 			return err
@@ -169,7 +173,7 @@ func taskListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List tasks, newest first", Args: cobra.NoArgs}
 	var filter store.TaskFilter
 	cmd.Flags().StringVar(&filter.Principal, "user", "", "only those of the person with this `id`")
-	cmd.Flags().IntVarP(&filter.Limit, "lines", "n", 1000, "how many to show")
+	cmd.Flags().IntVarP(&filter.Limit, "lines", "n", 1000, "the `number` of tasks to show")
 	all, asJSON := cmd.Flags().Bool("all", false, "also those that expired in the last day"), jsonFlag(cmd)
 	cmd.RunE = withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
 		filter.Live = !*all

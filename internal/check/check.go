@@ -125,8 +125,8 @@ func (c *checker) load() (err error) {
 		}
 	}
 	for _, path := range c.Scopes {
-		if absolute, _ := filepath.Abs(path); absolute == c.cfg.Hook.Task {
-			continue
+		if absolute, _ := filepath.Abs(path); absolute == c.cfg.Hook.Task || absolute == c.cfg.Path {
+			continue // These are always checked.
 		}
 		r, err := c.loadTask(path)
 		if err != nil {

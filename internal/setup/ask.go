@@ -72,7 +72,7 @@ func (r *run) skip(a *addition, err error, unset []string) {
 	case status != nil:
 		reason = status.Error() + " (is this its Streamable HTTP address? That often ends in /mcp)"
 	case r.From == nil && a.URL == "" && len(a.Env) == 0 && strings.Contains(reason, "exited"):
-		reason += "\nA server gets none of your environment's secrets. Pass it one with --env NAME."
+		reason += "\nIf it needs a variable, such as a key, pass that with --env NAME: it gets none of your secrets otherwise."
 	}
 	r.report.Skipped = append(r.report.Skipped, Skipped{Name: cmp.Or(a.given.Name, a.Name), Reason: reason, Failed: true})
 }

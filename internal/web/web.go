@@ -6,12 +6,25 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 )
 
 // IsLoopback reports whether a host, without its port, names this machine. It asks no resolver.
 func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// ListenAddress checks an address to listen on. A bare port means loopback.
+func ListenAddress(address string) (string, error) {
+	if !strings.Contains(address, ":") {
+		address = "127.0.0.1:" + address
+	}
+	_, port, _ := net.SplitHostPort(address)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return address, errors.New("expected a host and port, such as 127.0.0.1:8080")
+	}
+	return address, nil
 }
 
 // WithoutURL drops the address from an HTTP client's error, since it can hold credentials.
