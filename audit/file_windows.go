@@ -22,6 +22,3 @@ func tryLock(f *os.File) (bool, error) {
 func unlock(f *os.File) {
 	_ = windows.UnlockFileEx(windows.Handle(f.Fd()), 0, 1, 0, &windows.Overlapped{Offset: lockedByte})
 }
-
-// syncDir has nothing to do: Windows cannot sync a directory.
-func syncDir(string) error { return nil }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/ambit-gate/ambit/internal/statedir"
 )
 
 // maxFragment is how much of a torn line its notice keeps.
@@ -90,7 +92,7 @@ func (w *writer) restoreHead(c checkpoint) error {
 	if err := writeHead(w.head, c, w.signer); err != nil {
 		return err
 	}
-	return errors.Join(w.head.Truncate(headSize), w.sync(w.head), syncDir(w.dir))
+	return errors.Join(w.head.Truncate(headSize), w.sync(w.head), statedir.Sync(w.dir))
 }
 
 // useSegment opens or creates a segment, unless it is the one in use.
@@ -105,7 +107,7 @@ func (w *writer) useSegment(number int) error {
 		return err
 	}
 	if info.Size() == 0 {
-		if err := syncDir(w.dir); err != nil {
+		if err := statedir.Sync(w.dir); err != nil {
 			return errors.Join(err, f.Close())
 		}
 	}

@@ -3,6 +3,9 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/ambit-gate/ambit/scope"
 )
 
 func TestExplainSeesStateAndChangesNone(t *testing.T) {
@@ -52,4 +55,19 @@ upstreams:
 	want("task-invalid", "--token-stdin", "--user", "bob", "look")
 	p.ambit("revoke", "--agent", "bot")
 	want("revoked", "--agent", "bot", "--task", "task.yaml", "look")
+}
+
+// The guard knows the administrative commands by name, so a new one must be added to it or to this list.
+func TestGuardKnowsEveryCommandBehindAnUnknownWrapper(t *testing.T) {
+	t.Parallel()
+	harmless := []string{"check", "completion", "explain", "help", "policy", "schema", "sets", "test", "version"}
+	guard, passed := scope.NewGuard(nil, nil), []string{}
+	for line := range strings.Lines(newProject(t, nil).ambit("__completeNoDesc", "")) {
+		name := strings.TrimSpace(line)
+		call := scope.Call{Name: "Bash", Category: "EXECUTE", Args: rawjson.Object{{Name: "command", Value: rawjson.Quote("launcher ambit " + name)}}}
+		if name[0] != ':' && guard.Check(&call) == nil {
+			passed = append(passed, name)
+		}
+	}
+	wantEqual(t, "not refused", passed, harmless)
 }

@@ -76,3 +76,14 @@ func TestPinNewGoneAndUnpinned(t *testing.T) {
 		t.Errorf("a server that is down: %+v", out)
 	}
 }
+
+func TestCommandsReadAsMuchOfAServerAsTheGatewayWould(t *testing.T) {
+	t.Parallel()
+	m := newMock(t, mockScript{Tools: []string{`{"name":"echo","description":"` + strings.Repeat("x", 8<<10) + `"}`}})
+	p := relayProject(t, m.upstream("files", relayTools), "limits: {message_size: 4KiB}\n")
+	for _, args := range [][]string{{"pin"}, {"check"}, {"init", "--name", "again", m.url + "/again"}} {
+		if out := p.run("", args...); out.status != 1 || !strings.Contains(out.stdout+out.stderr, "4096") {
+			t.Errorf("%s: %+v", args[0], out)
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -16,6 +15,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
+
+	"github.com/ambit-gate/ambit/internal/web"
 )
 
 const (
@@ -207,11 +208,11 @@ func (r *remote) get(ctx context.Context, address string) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s answered HTTP %d", address, response.StatusCode)
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxDocument+1))
-	if len(body) > maxDocument {
-		return nil, fmt.Errorf("%s sent more than %d MiB", address, maxDocument>>20)
+	body, err := web.ReadAnswer(response, maxDocument)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", address, err)
 	}
-	return body, err
+	return body, nil
 }
 
 func (r *remote) endpoints(ctx context.Context, now time.Time) (oauth2.Endpoint, error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -126,15 +125,13 @@ func (r *remote) post(ctx context.Context, body []byte) (*ast.Term, error) {
 		return nil, web.WithoutURL(err)
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
+	answer, err := web.ReadAnswer(response, maxAnswerBytes)
 	switch {
-	case err != nil:
-		return nil, err
 	case response.StatusCode != http.StatusOK:
 		// The body can quote arguments, which can be secret.
 		return nil, fmt.Errorf("status %d; its own log has the cause", response.StatusCode)
-	case len(answer) > maxAnswerBytes:
-		return nil, fmt.Errorf("its answer is over %d MiB", maxAnswerBytes>>20)
+	case err != nil:
+		return nil, err
 	}
 	return parseJSON(answer)
 }

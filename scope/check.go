@@ -94,7 +94,7 @@ func (c *Call) Is(word string) bool {
 	return word == c.Category || word == c.Action || pattern.Match(word, c.Name)
 }
 
-// mayBe is [Call.is] for a word that refuses, which another spelling of a URI must not get past.
+// mayBe is [Call.Is] for a word that refuses, which another spelling of a URI must not get past.
 func (c *Call) mayBe(word string) bool {
 	return c.Is(word) || c.NotATool && strings.ContainsAny(word, ":/*") && pattern.MayMean(word, c.Name)
 }

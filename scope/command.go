@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ambit-gate/ambit/internal/shell"
+	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -46,7 +47,7 @@ func (p *parser) commandRule(n node, keys rawjson.Object) *commandRule {
 		if !w.namesSet() {
 			r.allow = append(r.allow, w)
 		} else if set, err := FindCommandSet(w.String()); err != nil {
-			p.fail(element(n.at(), i), "%w", err)
+			p.fail(source.Element(n.at(), i), "%w", err)
 		} else {
 			r.sets = append(r.sets, set)
 		}
@@ -54,7 +55,7 @@ func (p *parser) commandRule(n node, keys rawjson.Object) *commandRule {
 	if n, ok := option(n, keys, "except"); ok {
 		r.except = each(p, n, parseWords)
 		if i := slices.IndexFunc(r.except, words.namesSet); i >= 0 {
-			p.fail(element(n.at(), i), "a command set can only allow; list the commands to except")
+			p.fail(source.Element(n.at(), i), "a command set can only allow; list the commands to except")
 		}
 	}
 	if n, ok := option(n, keys, "read_only"); ok {

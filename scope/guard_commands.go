@@ -46,8 +46,7 @@ func refuseAdministration(script *shell.Script, text string, l *locator) string 
 // hooks or MCP servers, or start without its hooks.
 func reconfiguresHost(c *shell.Command) bool {
 	isHost := func(word string) bool {
-		program, _, _ := strings.Cut(shell.Program(word), "@")
-		return slices.Contains([]string{"claude", "claude-code", "codex", "gemini", "gemini-cli", "cursor", "cursor-agent"}, program)
+		return slices.Contains([]string{"claude", "claude-code", "codex", "gemini", "gemini-cli", "cursor", "cursor-agent"}, shell.Package(word))
 	}
 	if !slices.ContainsFunc(c.Words, isHost) || !isHost(c.Words[0]) && !slices.ContainsFunc(c.MayRun(), isHost) {
 		return false
@@ -58,10 +57,7 @@ func reconfiguresHost(c *shell.Command) bool {
 	}, func(words string) bool { return c.Holds(strings.Fields("* " + words)) })
 }
 
-func isAmbit(word string) bool {
-	program, _, _ := strings.Cut(shell.Program(word), "@")
-	return program == "ambit"
-}
+func isAmbit(word string) bool { return shell.Package(word) == "ambit" }
 
 func (l *locator) leadsToAmbit(c *shell.Command) bool {
 	if !strings.Contains(c.Words[0], "/") {

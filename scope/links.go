@@ -2,7 +2,6 @@ package scope
 
 import (
 	"html"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -10,30 +9,28 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 	"mvdan.cc/xurls/v2"
+
+	"github.com/ambit-gate/ambit/internal/pattern"
 )
 
 type linksRule []urlPattern
 
 var (
 	// linkStart finds where a browser would begin a URL: at a scheme, or at two slashes in markup.
-	linkStart = lazyRegexp(`(?i)[a-z][a-z0-9+]*:/[/\\]|(?:https?|ftp|wss?):[^\s*]|\b(?:javascript|vbscript):[^\s*]|\bdata:[a-z]*[/,;]` +
+	linkStart = pattern.Lazy(`(?i)[a-z][a-z0-9+]*:/[/\\]|(?:https?|ftp|wss?):[^\s*]|\b(?:javascript|vbscript):[^\s*]|\bdata:[a-z]*[/,;]` +
 		`|(?:\]\(<?|\]:|=["']?|url\(["']?)[/\\]{2}[^\s/\\]`)
 	// markupGap finds the spaces that markup allows before a link's address.
-	markupGap = lazyRegexp(`(?i)(\]\(|\]:|href=|src=)\s+`)
-	defanged  = lazyRegexp(`(?i) ?[\[({] ?(?:\.|dot) ?[\])}] ?`)
+	markupGap = pattern.Lazy(`(?i)(\]\(|\]:|href=|src=)\s+`)
+	defanged  = pattern.Lazy(`(?i) ?[\[({] ?(?:\.|dot) ?[\])}] ?`)
 	// emphasis finds the underscores around a word, which would hide where a domain ends.
-	emphasis = lazyRegexp(`\b_+|_+\b`)
+	emphasis = pattern.Lazy(`\b_+|_+\b`)
 	// webName finds what renderers link whatever its top-level domain.
-	webName  = lazyRegexp(`(?i)\bwww\.[\pL\d]`)
+	webName  = pattern.Lazy(`(?i)\bwww\.[\pL\d]`)
 	bareLink = sync.OnceValue(xurls.Relaxed)
 	refang   = sync.OnceValue(func() *strings.Replacer {
 		return strings.NewReplacer("[:]", ":", "[://]", "://", "[/]", "/", "hxxp", "http", "hXXp", "http", `\.`, ".", `\:`, ":", "。", ".", "%2e", ".", "%2E", ".")
 	})
 )
-
-func lazyRegexp(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 func (linksRule) possible() bool { return true }
 

@@ -48,7 +48,7 @@ func (s *Scope) Outline() *Outline {
 func (o *Outline) EntryFor(c *Call) *Entry { return o.byEntry[o.scope.entryFor(c)] }
 
 // Denies reports whether deny covers the call.
-func (o *Outline) Denies(c *Call) bool { return slices.ContainsFunc(o.Deny, c.Is) }
+func (o *Outline) Denies(c *Call) bool { return slices.ContainsFunc(o.Deny, c.mayBe) }
 
 // Position returns the file and line of a place in the scope, or "" if they are not known.
 func (o *Outline) Position(at jsontext.Pointer) string {

@@ -3,6 +3,7 @@ package scope
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -121,7 +122,7 @@ func (p *parser) alternatives(r *rule, n node) {
 	values := p.list(n)
 	r.anyOf = make([]*rule, len(values))
 	for i, v := range values {
-		at := element(n.at(), i)
+		at := source.Element(n.at(), i)
 		r.anyOf[i] = p.rule(node{rawjson.Member{Name: at.LastToken(), Value: v}, at.Parent()})
 		r.inherit(r.anyOf[i])
 	}

@@ -3,12 +3,12 @@ package scope
 import (
 	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -45,7 +45,7 @@ func (p *parser) texts(n node) []string {
 	texts := make([]string, len(values))
 	for i, v := range values {
 		if texts[i], _ = rawjson.Text(v); strings.TrimSpace(texts[i]) == "" {
-			p.fail(element(n.at(), i), "expected text that is not empty")
+			p.fail(source.Element(n.at(), i), "expected text that is not empty")
 		}
 	}
 	return texts
@@ -58,7 +58,7 @@ func each[T any](p *parser, n node, parse func(string) (T, error)) []T {
 	for i, text := range texts {
 		var err error
 		if parsed[i], err = parse(text); err != nil {
-			p.fail(element(n.at(), i), "%q: %w", clip(text), err)
+			p.fail(source.Element(n.at(), i), "%q: %w", clip(text), err)
 		}
 	}
 	return parsed
@@ -114,20 +114,12 @@ func (p *parser) count(n node) int64 {
 	return count.Num().Int64()
 }
 
-func element(list jsontext.Pointer, i int) jsontext.Pointer { return list.AppendToken(strconv.Itoa(i)) }
-
 func isEmptyList(v jsontext.Value) bool {
 	return v.Kind() == '[' && v[1:].Kind() == ']'
 }
 
 // clip shortens text that came from outside, for a message.
-func clip(text string) string {
-	const most = 80
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
-}
+func clip(text string) string { return phrase.Clip(80, text) }
 
 // listed writes a rule's patterns for a message.
 func listed[T interface{ String() string }](patterns []T) string {

@@ -104,6 +104,9 @@ func (s *Scope) WithoutTTL() *Scope {
 	return &lasting
 }
 
+// Silent reports whether the scope allows nothing only because it has neither tools nor allow.
+func (s *Scope) Silent() bool { return s.doc.Get("tools") == nil && s.allow == nil }
+
 // CheckStanding refuses whatever needs a task, which a scope on an agent or a role does not have.
 func (s *Scope) CheckStanding() error {
 	var errs []error
@@ -126,31 +129,6 @@ func (s *Scope) CheckStanding() error {
 		refuse(len(e.after) > 0, e.at+"/after", "it has no earlier calls")
 		refuse(len(e.neverAfter) > 0, e.at+"/never_after", "it has no earlier calls")
 	}
-	return errors.Join(errs...)
-}
-
-// CheckNames refuses a word under allow or deny that looks like a mistyped
-// category, such as RAED or read: as a tool's name it would match nothing.
-// known lists the names to suggest, and those to accept as they are.
-func (s *Scope) CheckNames(isCategoryOrAction func(string) bool, known []string) error {
-	var errs []error
-	check := func(at jsontext.Pointer, words []string) {
-		for i, word := range words {
-			if isCategoryOrAction(word) || slices.Contains(known, word) || !pattern.IsLiteral(word) {
-				continue
-			}
-			upper := strings.ToUpper(word)
-			hint := source.Suggest(word, known)
-			if word == strings.ToLower(word) && isCategoryOrAction(upper) {
-				hint = ` (did you mean "` + upper + `"?)`
-			} else if word != upper || len(word) < len("TAG") || hint == "" {
-				continue
-			}
-			errs = append(errs, source.Errorf(element(at, i), "%q is not a category, an action or a known tool%s", word, hint))
-		}
-	}
-	check("/allow", s.allow)
-	check("/deny", s.deny)
 	return errors.Join(errs...)
 }
 

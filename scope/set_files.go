@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/shell"
 )
 
@@ -56,7 +57,7 @@ var editSet = CommandSet{
 
 const noEnvironmentRule = "its filter does not use env"
 
-var jqEnvironment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^.\w"/-]|[^a-z][/-])(str)?env\b`) })
+var jqEnvironment = pattern.Lazy(`(^|[^.\w"/-]|[^a-z][/-])(str)?env\b`)
 
 func readsNoEnvironment(c *shell.Command) bool {
 	return !slices.ContainsFunc(c.Words[1:], jqEnvironment().MatchString)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/keys"
-	"github.com/ambit-gate/ambit/internal/taskview"
+	"github.com/ambit-gate/ambit/internal/phrase"
 )
 
 func keysCommand() *cobra.Command {
@@ -38,9 +38,9 @@ func thenListKeys(cmd *cobra.Command, change func(*app.Snapshot, []string) error
 		for _, key := range list {
 			use := "signs new tasks"
 			if !key.Expires.IsZero() {
-				use = "verifies until " + taskview.Time(key.Expires)
+				use = "verifies until " + phrase.Time(key.Expires)
 			}
-			rows = append(rows, []string{key.ID, taskview.Time(key.Created), use})
+			rows = append(rows, []string{key.ID, phrase.Time(key.Created), use})
 		}
 		return printReport(*asJSON, list, rows)
 	})

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/store"
-	"github.com/ambit-gate/ambit/internal/taskview"
 	"github.com/ambit-gate/ambit/state"
 	"github.com/ambit-gate/ambit/task"
 )
@@ -105,7 +105,7 @@ func revokeListCommand() *cobra.Command {
 		}
 		rows := [][]string{{"WHAT", "ID", "SINCE", "BY", "REASON"}}
 		for _, r := range list {
-			rows = append(rows, []string{string(r.Subject), r.ID, taskview.Time(r.At), r.By, r.Reason})
+			rows = append(rows, []string{string(r.Subject), r.ID, phrase.Time(r.At), r.By, r.Reason})
 		}
 		return printReport(*asJSON, list, rows)
 	})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/app"
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/internal/taskview"
@@ -121,7 +122,7 @@ func printToken(token string, asJSON bool) error {
 		return err
 	}
 	if !time.Now().Before(started.Expires) {
-		warn("the token expired at " + taskview.Time(started.Expires))
+		warn("the token expired at " + phrase.Time(started.Expires))
 	}
 	if asJSON {
 		return printJSON(started)
@@ -186,7 +187,7 @@ func taskListCommand() *cobra.Command {
 		}
 		rows := [][]string{{"ID", "STATUS", "USER", "CHAIN", "EXPIRES", "DESCRIPTION"}}
 		for _, t := range tasks {
-			rows = append(rows, []string{t.ID, t.Status, t.Principal, strings.Join(t.Chain, " > "), taskview.Time(t.Expires), t.Description})
+			rows = append(rows, []string{t.ID, t.Status, t.Principal, strings.Join(t.Chain, " > "), phrase.Time(t.Expires), t.Description})
 		}
 		return printReport(*asJSON, tasks, rows)
 	})

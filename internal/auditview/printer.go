@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/terminal"
 )
 
@@ -105,9 +106,4 @@ func detail(e *audit.Entry) string {
 	return strings.Join(parts, " ")
 }
 
-func cell(text string, limit int) string {
-	if text = terminal.Safe(text); utf8.RuneCountInString(text) > limit {
-		return string([]rune(text)[:limit-1]) + "…"
-	}
-	return text
-}
+func cell(text string, limit int) string { return phrase.Clip(limit, terminal.Safe(text)) }

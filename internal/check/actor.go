@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -136,7 +137,7 @@ func (a *actor) placeOf(it *item, argument string) (at place, scoped bool) {
 	}
 	switch {
 	case len(scopes) > 0:
-		return scopes[0].at(element("/allow", slices.IndexFunc(scopes[0].Allow, it.Is))), true
+		return scopes[0].at(source.Element("/allow", slices.IndexFunc(scopes[0].Allow, it.Is))), true
 	case a.agent != nil:
 		return a.agent.at, false
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,7 +13,6 @@ import (
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/source"
-	"github.com/ambit-gate/ambit/policy"
 )
 
 // A holder is a role or an agent.
@@ -117,11 +115,11 @@ func (c *checker) nearestMiss(h *holder) string {
 }
 
 func (c *checker) checkGrants(agent *holder) {
-	for _, kind := range kinds {
+	for _, kind := range config.Kinds {
 		items := filter(c.items, func(it *item) bool { return it.kind == kind })
 		for i, name := range granted(c.cfg.Agents[agent.name], kind) {
 			if name != "*" && len(matching(items, name)) == 0 {
-				at := element(jsontext.Pointer("/agents").AppendToken(agent.name)+plural(kind), i)
+				at := source.Element(jsontext.Pointer("/agents").AppendToken(agent.name)+plural(kind), i)
 				c.add(c.at(at), Warning, UnknownName, fmt.Sprintf("%q matches no %s that is declared and offered%s", name, kind, c.suggest(name, items, nil)), correctName)
 			}
 		}
@@ -134,7 +132,7 @@ func (c *checker) checkTargets(role *holder) {
 		targets = append(targets, declared.Target)
 	}
 	for _, u := range c.cfg.Upstreams {
-		for _, kind := range kinds {
+		for _, kind := range config.Kinds {
 			for _, declared := range u.Declarations(kind).Entries {
 				targets = append(targets, declared.Target)
 			}
@@ -150,8 +148,6 @@ func (c *checker) checkTargets(role *holder) {
 
 const correctName = "Correct the name, declare what it means, or remove it."
 
-func element(list jsontext.Pointer, i int) jsontext.Pointer { return list.AppendToken(strconv.Itoa(i)) }
-
 func matching(items []*item, name string) []*item {
 	return filter(items, func(it *item) bool { return pattern.Match(name, it.Name) })
 }
@@ -159,7 +155,7 @@ func matching(items []*item, name string) []*item {
 // suggest offers the name with an upstream's prefix, a near name, or a near pattern for a pattern.
 func (c *checker) suggest(name string, items []*item, known []string) string {
 	for _, u := range c.cfg.Upstreams {
-		for _, kind := range []policy.Kind{policy.Tool, policy.Prompt} {
+		for _, kind := range config.NamedKinds {
 			if seen := u.ClientName(kind, name); seen != name && len(matching(items, seen)) > 0 {
 				return fmt.Sprintf(" (did you mean %q, as clients see it?)", seen)
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ambit-gate/ambit/internal/draft"
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -56,10 +57,10 @@ func (a *actor) commandArguments(it *item) []string {
 		return nil
 	}
 	names := filter(a.arguments(it), func(name string) bool {
-		words := draft.Words(name)
-		return len(words) > 0 && draft.HasWord(words[len(words)-1:], "command commands cmd cmdline argv script") || name == "code"
+		words := phrase.Words(name)
+		return len(words) > 0 && phrase.HasWord(words[len(words)-1:], "command commands cmd cmdline argv script") || name == "code"
 	})
-	isShell := draft.HasWord(draft.Words(it.declared.Target+" "+it.Name), "shell bash terminal command cmd")
+	isShell := phrase.HasWord(phrase.Words(it.declared.Target+" "+it.Name), "shell bash terminal command cmd")
 	if len(names) == 0 && isShell && !it.schema.complete() {
 		return []string{"command"}
 	}
@@ -90,12 +91,12 @@ func (a *actor) shellRisks(it *item) (risks []risk) {
 func (a *actor) openDestination(it *item) (argument string, open bool) {
 	named := false
 	for _, name := range a.arguments(it) {
-		words, value := draft.Words(name), it.schema.property(name).element()
+		words, value := phrase.Words(name), it.schema.property(name).element()
 		words = append(words[max(len(words)-1, 0):], value.texts("format")...)
 		probe := anyAddress
-		if draft.HasWord(words, "url urls uri link endpoint webhook") {
+		if phrase.HasWord(words, "url urls uri link endpoint webhook") {
 			probe = anyURL
-		} else if !draft.HasWord(words, "to cc bcc recipient recipients email emails address addresses host hostname channel phone iban destination owner participants attendees") {
+		} else if !phrase.HasWord(words, "to cc bcc recipient recipients email emails address addresses host hostname channel phone iban destination owner participants attendees") {
 			continue
 		}
 		if named = true; len(value.choices()) == 0 && a.mayPut(it, name, probe) {
@@ -116,7 +117,7 @@ func (a *actor) sendRisks(it *item) []risk {
 		return nil
 	}
 	readers := filter(a.items, func(reader *item) bool {
-		return reader.Category == "READ" && reader.kind != "prompt" && !draft.HasWord(draft.Words(reader.declared.Target), "session web public") &&
+		return reader.Category == "READ" && reader.kind != "prompt" && !phrase.HasWord(phrase.Words(reader.declared.Target), "session web public") &&
 			!a.neverAfter(it, reader)
 	})
 	if len(readers) == 0 {
@@ -166,15 +167,15 @@ func (a *actor) canPlant(writer *item, origin scope.Origin, users []*item) bool 
 	if !slices.ContainsFunc(matching(a.items, origin.Tool), sameData) || !slices.ContainsFunc(users, exposed) {
 		return false
 	}
-	field, arguments := draft.Words(origin.Path), a.arguments(writer)
+	field, arguments := phrase.Words(origin.Path), a.arguments(writer)
 	field = field[max(len(field)-1, 0):]
 	switch {
-	case draft.HasWord(field, "id ids uuid number sha"):
+	case phrase.HasWord(field, "id ids uuid number sha"):
 		// The server chooses these.
 		return false
 	case all(users, func(it *item) bool { return it == writer }):
 		// A tool that only acts on what it was shown plants nothing, unless it can set that very field.
-		arguments = filter(arguments, func(name string) bool { return draft.HasWord(draft.Words(name), strings.Join(field, " ")) })
+		arguments = filter(arguments, func(name string) bool { return phrase.HasWord(phrase.Words(name), strings.Join(field, " ")) })
 	case !writer.schema.complete():
 		arguments = append(arguments, "value")
 	}

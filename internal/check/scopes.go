@@ -69,7 +69,7 @@ func (r *review) findUsable() {
 func (r *review) checkWords() {
 	for i, word := range r.Deny {
 		if !r.isWord(word) {
-			r.known(element("/deny", i), word, r.items)
+			r.known(source.Element("/deny", i), word, r.items)
 		}
 	}
 	if r.Strict && len(r.Allow) > 0 {
@@ -77,7 +77,7 @@ func (r *review) checkWords() {
 		return
 	}
 	for i, word := range r.Allow {
-		covered, at := filter(r.items, func(it *item) bool { return it.Is(word) }), element("/allow", i)
+		covered, at := filter(r.items, func(it *item) bool { return it.Is(word) }), source.Element("/allow", i)
 		if (r.isWord(word) || r.known(at, word, r.items)) && all(covered, r.denies) {
 			r.add(at, Error, NeverPasses, fmt.Sprintf("`deny` covers all that %q allows, and beats it", word), "Narrow `deny`, or remove this.")
 		}
@@ -126,14 +126,14 @@ func (r *review) checkEntry(e *scope.Entry) {
 			"Widen the role or the agent, or remove the entry. `ambit explain` shows which one cuts.")
 	}
 	for i, name := range e.After {
-		at := element(e.At+"/after", i)
+		at := source.Element(e.At+"/after", i)
 		r.checkEarlier(at, name)
 		if slices.ContainsFunc(e.NeverAfter, func(never string) bool { return pattern.Match(never, name) }) {
 			r.add(at, Error, NeverPasses, fmt.Sprintf("%s must come both after %q and never after it", e.Name, name), "Remove one of the two.")
 		}
 	}
 	for i, name := range e.NeverAfter {
-		r.known(element(e.At+"/never_after", i), name, r.tools)
+		r.known(source.Element(e.At+"/never_after", i), name, r.tools)
 	}
 	// A token or a supplier may give a role that the config does not have.
 	if len(r.cfg.Issuers) > 0 || r.cfg.Suppliers.Roles != nil {
@@ -141,7 +141,7 @@ func (r *review) checkEntry(e *scope.Entry) {
 	}
 	for i, role := range e.Approvers {
 		if _, ok := r.cfg.Roles[role]; !ok {
-			r.add(element(e.At+"/approvers", i), Warning, UnknownName,
+			r.add(source.Element(e.At+"/approvers", i), Warning, UnknownName,
 				fmt.Sprintf("no role is named %q%s", role, source.Suggest(role, slices.Collect(maps.Keys(r.cfg.Roles)))), "Correct the name, or add the role.")
 		}
 	}

@@ -58,7 +58,7 @@ func (c *checker) takeStock(offers map[*config.Upstream]*inspect.Offer) {
 		return it
 	}
 	for _, u := range c.cfg.Upstreams {
-		for _, kind := range kinds {
+		for _, kind := range config.Kinds {
 			// A server may have resources that it does not list.
 			offer := offers[u]
 			asked := offer != nil && (kind == policy.Tool || kind == policy.Prompt && len(offer.Missed) == 0)
@@ -120,7 +120,7 @@ func (c *checker) mentioned() map[policy.Kind][]string {
 		inScopes = append(inScopes, filter(r.scope.Names(), func(name string) bool { return !c.isWord(name) })...)
 	}
 	mentioned := map[policy.Kind][]string{}
-	for _, kind := range kinds {
+	for _, kind := range config.Kinds {
 		names := slices.Clone(inScopes)
 		for _, agent := range c.cfg.Agents {
 			names = append(names, granted(agent, kind)...)

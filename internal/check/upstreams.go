@@ -20,8 +20,6 @@ import (
 	"github.com/ambit-gate/ambit/policy"
 )
 
-var kinds = []policy.Kind{policy.Tool, policy.Prompt, policy.Resource}
-
 func pointerTo(u *config.Upstream) jsontext.Pointer {
 	return jsontext.Pointer("/upstreams").AppendToken(u.Name)
 }
@@ -36,12 +34,8 @@ func (c *checker) askUpstreams(ctx context.Context) map[*config.Upstream]*inspec
 		}
 		return nil
 	}
-	configs := make([]upstream.Config, len(c.cfg.Upstreams))
-	for i, u := range c.cfg.Upstreams {
-		configs[i] = u.Config
-	}
 	offers := map[*config.Upstream]*inspect.Offer{}
-	for i, answer := range inspect.All(ctx, configs, inspect.Options{Auth: c.Auth}) {
+	for i, answer := range inspect.New(c.cfg, c.Auth, nil).All(ctx, c.cfg.Upstreams) {
 		u := c.cfg.Upstreams[i]
 		switch at := c.at(pointerTo(u)); {
 		case errors.Is(answer.Err, upstream.ErrCredential) && (c.Auth.Bearer == "" || !u.PerPerson()):
@@ -80,7 +74,7 @@ func (c *checker) compare(u *config.Upstream, offer *inspect.Offer) {
 				fmt.Sprintf("the %s %q no longer matches its pin, and so is hidden and denied", f.Kind, f.Name), "Review the change with `ambit pin`.")
 		}
 	}
-	for _, kind := range kinds {
+	for _, kind := range config.Kinds {
 		if kind != policy.Tool && len(offer.Missed) > 0 {
 			continue
 		}

@@ -7,6 +7,12 @@ import (
 	"github.com/ambit-gate/ambit/policy"
 )
 
+// Kinds are what an upstream offers. Only the NamedKinds take its prefix, and can be renamed or pinned.
+var (
+	Kinds      = []policy.Kind{policy.Tool, policy.Prompt, policy.Resource}
+	NamedKinds = []policy.Kind{policy.Tool, policy.Prompt}
+)
+
 // Declarations returns the upstream's declarations of one kind.
 func (u *Upstream) Declarations(kind policy.Kind) *Declarations {
 	switch kind {

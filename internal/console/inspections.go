@@ -95,7 +95,7 @@ func (s *inspections) start(snapshot *app.Snapshot, u *config.Upstream) <-chan s
 		ctx, cancel := context.WithTimeout(s.life, inspectionTimeout)
 		defer cancel()
 		cfg := snapshot.Config
-		offer, err := inspect.Ask(ctx, u.Config, inspect.Options{Options: upstream.Options{MaxMessage: int(cfg.Limits.MessageSize), Log: s.log}})
+		offer, err := inspect.New(cfg, upstream.Auth{}, s.log).Ask(ctx, u)
 		found := inspection{At: time.Now(), Err: err}
 		if err == nil {
 			found.Tools = slices.DeleteFunc(pins.Texts{State: cfg.State}.Compare(u, offer), func(f pins.Finding) bool { return f.Kind != policy.Tool })

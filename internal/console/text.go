@@ -85,10 +85,10 @@ func outline(rules jsontext.Value) (lines []string) {
 		value := m.Value.Clone()
 		_ = value.Format(jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true), jsontext.PreserveRawStrings(true)) // it was just parsed
 		if len(m.Name)+len(value) < width || len(m.Object()) == 0 {
-			lines = append(lines, source.Key(m.Name)+": "+string(value))
+			lines = append(lines, source.Scalar(m.Name)+": "+string(value))
 			continue
 		}
-		lines = append(lines, source.Key(m.Name)+":")
+		lines = append(lines, source.Scalar(m.Name)+":")
 		for _, line := range outline(m.Value) {
 			lines = append(lines, "  "+line)
 		}

@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ambit-gate/ambit"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ambit-gate/ambit/ambitmcp"
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/app"
-	"github.com/ambit-gate/ambit/internal/wire"
-	"github.com/go-json-experiment/json"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 type call struct {
@@ -102,15 +101,9 @@ func (s *Stage) call(ctx context.Context, session *mcp.ClientSession, step step)
 	if err != nil {
 		return Result{}, err
 	}
-	if label := result.Meta[wire.MetaDenial]; label != nil {
-		var denial ambit.Denial
-		data, err := json.Marshal(label)
-		if err == nil {
-			err = json.Unmarshal(data, &denial)
-		}
-		return Result{Outcome: denied, Layer: denial.Layer, Code: denial.Code}, err
+	if denial := ambitmcp.DenialOf(result); denial != nil {
+		return Result{Outcome: denied, Layer: denial.Layer, Code: denial.Code}, nil
 	}
-
 	got := Result{Outcome: allowed}
 	for _, content := range result.Content {
 		if text, ok := content.(*mcp.TextContent); ok {

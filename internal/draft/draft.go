@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/ambit-gate/ambit/internal/inspect"
 	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/internal/upstream"
@@ -29,9 +29,9 @@ type Line struct {
 
 // String returns the line as YAML.
 func (l Line) String() string {
-	text := fmt.Sprintf("%s: {action: %s, target: %s, risk: %s", source.Key(l.Key), source.Key(l.Action), source.Key(l.Target), l.Risk)
+	text := fmt.Sprintf("%s: {action: %s, target: %s, risk: %s", source.Scalar(l.Key), source.Scalar(l.Action), source.Scalar(l.Target), l.Risk)
 	if l.Name != "" {
-		text += ", name: " + source.Key(l.Name)
+		text += ", name: " + source.Scalar(l.Name)
 	}
 	if l.Pin != "" {
 		text += fmt.Sprintf(", pin: %q", l.Pin)
@@ -140,7 +140,7 @@ var verbs = []struct{ action, words string }{
 
 // actionNamed returns the action of the first verb in a tool's name, or "".
 func actionNamed(name string) string {
-	for _, word := range Words(name) {
+	for _, word := range phrase.Words(name) {
 		for _, verb := range verbs {
 			if slices.Contains(strings.Fields(verb.words), word) {
 				return verb.action
@@ -151,21 +151,5 @@ func actionNamed(name string) string {
 }
 
 func takesURL(tool *upstream.Item) bool {
-	return slices.ContainsFunc(tool.Properties(), func(argument string) bool {
-		return slices.ContainsFunc(Words(argument), func(word string) bool { return word == "url" || word == "urls" })
-	})
-}
-
-// Words splits snake_case, kebab-case and camelCase, in lower case.
-func Words(name string) []string {
-	var spaced strings.Builder
-	previous := ' '
-	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-		previous = r
-	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.ContainsFunc(tool.Properties(), func(argument string) bool { return phrase.HasWord(phrase.Words(argument), "url urls") })
 }

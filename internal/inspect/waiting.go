@@ -18,12 +18,14 @@ func ShowWaiting(w io.Writer) (stop func()) {
 	start, stopped := time.Now(), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for wait, why := firstNotice, " A first run of npx, uvx or docker downloads the server; Ambit waits two minutes for a start."; ; wait, why = laterNotice, "" {
+		wait, why := firstNotice, " A first run of npx, uvx or docker downloads the server; Ambit waits two minutes for a start."
+		for {
 			select {
 			case <-ctx.Done():
 				return
 			case <-time.After(wait):
 				fmt.Fprintf(w, "Still waiting (%v).%s\n", time.Since(start).Round(time.Second), why)
+				wait, why = laterNotice, ""
 			}
 		}
 	}()

@@ -10,13 +10,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
+
+	"github.com/ambit-gate/ambit/internal/statedir"
 )
 
 const (
@@ -157,7 +158,7 @@ func write(path string, f *file) error {
 	if err := os.Rename(out.Name(), path); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(path))
+	return statedir.Sync(filepath.Dir(path))
 }
 
 // advanceTime makes path look newer than the file that it replaces. Inodes are
@@ -167,15 +168,4 @@ func advanceTime(path string, old fs.FileInfo) error {
 		return os.Chtimes(path, next, next)
 	}
 	return nil
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // a directory cannot be flushed there
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/phrase"
+	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -41,7 +42,7 @@ func (d *draft) write() {
 		d.body.line(0, "tools:", "")
 	}
 	for _, name := range open {
-		d.body.line(1, quoted(name)+": {open: true}", "a low-risk read")
+		d.body.line(1, source.Scalar(name)+": {open: true}", "a low-risk read")
 	}
 	for _, t := range held {
 		d.writeEntry(t)
@@ -130,7 +131,7 @@ func (d *draft) declaredReads() (reads []tool) {
 	}
 	add(&cfg.Tools, policy.Tool, nil)
 	for _, u := range cfg.Upstreams {
-		for _, kind := range []policy.Kind{policy.Tool, policy.Resource, policy.Prompt} {
+		for _, kind := range config.Kinds {
 			add(u.Declarations(kind), kind, u)
 		}
 	}
@@ -138,7 +139,7 @@ func (d *draft) declaredReads() (reads []tool) {
 }
 
 func (d *draft) writeEntry(t *tool) {
-	d.body.line(1, quoted(t.name)+":", fmt.Sprintf("%s %s, %s risk; %s", t.Action, t.Target, t.Risk, phrase.Count(len(t.calls), "call")))
+	d.body.line(1, source.Scalar(t.name)+":", fmt.Sprintf("%s %s, %s risk; %s", t.Action, t.Target, t.Risk, phrase.Count(len(t.calls), "call")))
 	arguments := d.argumentsOf(t)
 	if len(arguments) > 0 {
 		d.body.line(2, "args:", "")

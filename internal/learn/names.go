@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/ambit-gate/ambit/internal/phrase"
 )
 
 // A sense is what an argument or a field holds, as far as its name tells.
@@ -63,18 +65,9 @@ func isCarrier(word string) bool {
 	return word == "body" || word == "content" || word == "string" || word == "text"
 }
 
-// wordsOf splits snake_case, kebab-case and camelCase, and drops plurals.
+// wordsOf is [phrase.Words] without plurals.
 func wordsOf(name string) []string {
-	var spaced strings.Builder
-	var last rune
-	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(last) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-		last = r
-	}
-	words := strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+	words := phrase.Words(name)
 	for i, word := range words {
 		words[i] = strings.TrimSuffix(word, "s")
 	}

@@ -104,7 +104,7 @@ func FuzzTextStaysText(f *testing.F) {
 			t.Skip()
 		}
 		var d document
-		d.line(0, quoted(text)+": "+flow(texts([]string{text})), text)
+		d.line(0, source.Scalar(text)+": "+flow(texts([]string{text})), text)
 		file, err := source.Read("scope", slices.Concat([]byte("# a\n"), d.Bytes()))
 		if err != nil || !scope.SameValue(file.JSON, rule(text, texts([]string{text})).JSON()) {
 			t.Fatalf("%s reads as something else: %v", d.Bytes(), err)

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
 )
@@ -169,9 +170,11 @@ func (d *draft) isTight(f *field, user *tool) bool {
 	})
 }
 
+var plainMember = pattern.Lazy(`^[A-Za-z]\w*$`)
+
 // segment is the JSONPath segment for a member.
 func segment(name string) string {
-	if isPlain(name, "") {
+	if plainMember().MatchString(name) {
 		return "." + name
 	}
 	return "[" + string(rawjson.Quote(name)) + "]"

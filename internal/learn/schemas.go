@@ -20,12 +20,13 @@ const schemaWait = 20 * time.Second
 func (l *Learner) AskServers(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, schemaWait)
 	defer cancel()
+	inspector := inspect.New(l.config.Config, upstream.Auth{}, slog.New(slog.DiscardHandler))
 	var errs []error
 	for _, u := range l.config.Config.Upstreams {
 		if !slices.ContainsFunc(l.tools, func(t *tool) bool { return t.upstream == u.Name && l.isHeld(t) }) {
 			continue
 		}
-		offer, err := inspect.Ask(ctx, u.Config, inspect.Options{Options: upstream.Options{Log: slog.New(slog.DiscardHandler)}})
+		offer, err := inspector.Ask(ctx, u)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("upstream %s: %w", u.Name, err))
 			continue

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -88,7 +88,7 @@ func (d *draft) spellings(kind sense, samples []sample) rawjson.Object {
 	return nil
 }
 
-var datePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + anyDay + anyTime + "$") })
+var datePattern = pattern.Lazy("^" + anyDay + anyTime + "$")
 
 const (
 	anyDay  = `\d{4}-\d\d-\d\d`

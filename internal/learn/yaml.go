@@ -2,12 +2,11 @@ package learn
 
 import (
 	"bytes"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -34,11 +33,11 @@ func (d *document) line(depth int, text, comment string) {
 
 // rule writes an argument's rule, with a line for each key and alternative if it is long.
 func (d *document) rule(depth int, name string, r rawjson.Object, why string) {
-	if text := quoted(name) + ": " + flow(shortest(r)); len(text) <= maxRuleWidth {
+	if text := source.Scalar(name) + ": " + flow(shortest(r)); len(text) <= maxRuleWidth {
 		d.line(depth, text, why)
 		return
 	}
-	d.line(depth, quoted(name)+":", why)
+	d.line(depth, source.Scalar(name)+":", why)
 	for _, m := range r {
 		items, _ := rawjson.Elements(m.Value)
 		if text := m.Name + ": " + flow(m.Value); len(items) < 2 || len(text) <= maxRuleWidth && m.Name != "any_of" {
@@ -58,7 +57,7 @@ func flow(v jsontext.Value) string {
 	switch v.Kind() {
 	case '"':
 		text, _ := rawjson.Text(v)
-		return quoted(text)
+		return source.Scalar(text)
 	case '[':
 		elements, _ := rawjson.Elements(v)
 		for _, element := range elements {
@@ -68,35 +67,9 @@ func flow(v jsontext.Value) string {
 	case '{':
 		object, _ := rawjson.Parse(v)
 		for _, m := range object {
-			parts = append(parts, quoted(m.Name)+": "+flow(m.Value))
+			parts = append(parts, source.Scalar(m.Name)+": "+flow(m.Value))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
 	return string(v)
-}
-
-// quoted leaves bare only what no version of YAML takes for anything but text.
-func quoted(text string) string {
-	reserved := []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n", "nan", "inf"}
-	switch {
-	case isPlain(text, "./@-") && !slices.Contains(reserved, strings.ToLower(text)):
-		return text
-	case strings.Contains(text, `\`) && !strings.ContainsFunc(text, func(r rune) bool { return r == '\'' || r < ' ' || r > '~' }):
-		return "'" + text + "'"
-	case terminal.Safe(text) != text:
-		return strconv.QuoteToASCII(text)
-	}
-	// Go's escapes are all YAML's too.
-	return strconv.Quote(text)
-}
-
-// isPlain reports whether text is an ASCII letter, and then letters, digits, underscores or the given others.
-func isPlain(text, others string) bool {
-	for i, r := range text {
-		letter := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
-		if !letter && (i == 0 || !strings.ContainsRune("0123456789_"+others, r)) {
-			return false
-		}
-	}
-	return text != ""
 }

@@ -1,4 +1,4 @@
-// Package phrase words numbers, durations and long text for people.
+// Package phrase writes numbers, durations and long text for people, and reads the words in a name.
 package phrase
 
 import (
@@ -33,6 +33,9 @@ func Duration(d time.Duration) string {
 	}
 	return text
 }
+
+// Time writes a time to the second, in the local zone.
+func Time(t time.Time) string { return t.Local().Format(time.RFC3339) }
 
 // Clip cuts text after limit characters, and marks the cut.
 func Clip(limit int, text string) string {

@@ -47,7 +47,7 @@ type Finding struct {
 
 // Compare returns a finding for each tool and prompt that an upstream offers or declares by name. It writes nothing.
 func (t Texts) Compare(u *config.Upstream, offer *inspect.Offer) (findings []Finding) {
-	for _, kind := range []policy.Kind{policy.Tool, policy.Prompt} {
+	for _, kind := range config.NamedKinds {
 		declarations := u.Declarations(kind)
 		add := func(ownName string) {
 			f := Finding{Upstream: u.Name, Kind: kind, Name: u.ClientName(kind, ownName), OwnName: ownName, Entry: offer.Of(kind).Find(ownName)}

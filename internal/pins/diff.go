@@ -37,7 +37,7 @@ func appendLines(text []byte, path string, value jsontext.Value) []byte {
 	line := func(shown string) { text = append(text, terminal.Safe(path+": "+shown)+"\n"...) }
 	if members := (rawjson.Member{Value: value}).Object(); len(members) > 0 {
 		for _, m := range members {
-			text = appendLines(text, path+"."+source.Key(m.Name), m.Value)
+			text = appendLines(text, path+"."+source.Scalar(m.Name), m.Value)
 		}
 	} else if elements, _ := rawjson.Elements(value); len(elements) > 0 {
 		for i, element := range elements {

@@ -42,16 +42,14 @@ type Item struct {
 // A name is that of a tool, a prompt or an upstream.
 func Look(ctx context.Context, cfg *config.Config, names []string, auth upstream.Auth) (*Review, error) {
 	var asked []*config.Upstream
-	var configs []upstream.Config
 	for _, u := range cfg.Upstreams {
 		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return mayOwn(cfg, u, name) }) {
-			asked, configs = append(asked, u), append(configs, u.Config)
+			asked = append(asked, u)
 		}
 	}
 	r, unmatched := &Review{cfg: cfg}, slices.Clone(names)
 	var known []string
-	options := inspect.Options{Options: upstream.Options{MaxMessage: int(cfg.Limits.MessageSize)}, Auth: auth}
-	for i, answer := range inspect.All(ctx, configs, options) {
+	for i, answer := range inspect.New(cfg, auth, nil).All(ctx, asked) {
 		u := asked[i]
 		if answer.Err != nil {
 			r.Errors = append(r.Errors, fmt.Sprintf("upstream %s: %v%s", u.Name, answer.Err, credentialHint(answer.Err, auth)))
@@ -86,7 +84,7 @@ func credentialHint(err error, auth upstream.Auth) string {
 // mayOwn spares the start of an upstream when the name is plainly another's.
 func mayOwn(cfg *config.Config, u *config.Upstream, name string) bool {
 	declares := func(u *config.Upstream) bool {
-		return u.Name == name || slices.ContainsFunc([]policy.Kind{policy.Tool, policy.Prompt}, func(kind policy.Kind) bool {
+		return u.Name == name || slices.ContainsFunc(config.NamedKinds, func(kind policy.Kind) bool {
 			ownName, ok := u.OwnName(kind, name)
 			return ok && u.Declarations(kind).Entries[ownName] != nil
 		})

@@ -15,9 +15,9 @@ import (
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/hook"
+	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/statedir"
 	"github.com/ambit-gate/ambit/internal/terminal"
-	"github.com/ambit-gate/ambit/rawjson"
 )
 
 var (
@@ -156,12 +156,10 @@ func (c Coding) policy() ([]File, error) {
 	if err != nil || !filepath.IsLocal(root) && strings.Trim(root, `./\`) != "" {
 		root = c.Project
 	}
-	text := strings.NewReplacer("USER", scalar(c.User), "SCOPE", scalar(filepath.Base(scope)), "ROOT", scalar(filepath.ToSlash(root))).Replace(configText)
+	text := strings.NewReplacer("USER", source.Scalar(c.User), "SCOPE", source.Scalar(filepath.Base(scope)), "ROOT", source.Scalar(filepath.ToSlash(root))).
+		Replace(configText)
 	return []File{{scope, scopeText, exists(scope)}, {Path: c.Config, Text: []byte(text)}}, nil
 }
-
-// scalar writes text as a YAML string.
-func scalar(text string) string { return string(rawjson.Quote(text)) }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)

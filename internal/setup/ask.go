@@ -11,6 +11,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/inspect"
+	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/terminal"
 	"github.com/ambit-gate/ambit/internal/upstream"
 )
@@ -18,7 +19,8 @@ import (
 // ask returns the servers that answered. It starts each as the gateway will, from the text that will be written.
 func (r *run) ask(ctx context.Context, candidates []*addition) (answered []*addition, err error) {
 	var asked []*addition
-	var configs []upstream.Config
+	var upstreams []*config.Upstream
+	limits := r.before // A new config has the defaults, as each trial does.
 	var standInKeys, names []string
 	if r.From != nil {
 		standInKeys = []string{"env", "headers"} // Most servers list their tools whatever the credential.
@@ -33,18 +35,20 @@ func (r *run) ask(ctx context.Context, candidates []*addition) (answered []*addi
 		}, standInKeys...))
 		switch {
 		case err == nil:
-			asked, configs, names = append(asked, a), append(configs, cfg.Upstreams[0].Config), append(names, a.Name)
+			asked, upstreams, names = append(asked, a), append(upstreams, cfg.Upstreams[0]), append(names, a.Name)
+			limits = cmp.Or(limits, cfg)
 		case r.From == nil:
 			return nil, app.ConfigError(withoutPositions(err))
 		default:
 			r.skip(a, withoutPositions(err), nil)
 		}
 	}
-	if len(asked) > 0 {
-		fmt.Fprintf(r.Progress, "Asking %s for tools, prompts and resources...\n", terminal.Safe(strings.Join(names, ", ")))
+	if len(asked) == 0 {
+		return nil, nil
 	}
+	fmt.Fprintf(r.Progress, "Asking %s for tools, prompts and resources...\n", terminal.Safe(strings.Join(names, ", ")))
 	stop := inspect.ShowWaiting(r.Progress)
-	answers := inspect.All(ctx, configs, inspect.Options{})
+	answers := inspect.New(limits, upstream.Auth{}, nil).All(ctx, upstreams)
 	stop()
 	for i, a := range asked {
 		if a.offer = answers[i].Offer; answers[i].Err != nil {
@@ -58,7 +62,7 @@ func (r *run) ask(ctx context.Context, candidates []*addition) (answered []*addi
 
 // withoutPositions drops the lines of a file that the user never sees.
 func withoutPositions(err error) error {
-	return errors.New(lazyRegexp(`(?m)^.*?:\d+: (upstreams\.[^.:]*[.:] ?)?`)().ReplaceAllString(err.Error(), ""))
+	return errors.New(pattern.Lazy(`(?m)^.*?:\d+: (upstreams\.[^.:]*[.:] ?)?`)().ReplaceAllString(err.Error(), ""))
 }
 
 func (r *run) skip(a *addition, err error, unset []string) {

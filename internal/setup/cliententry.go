@@ -87,10 +87,7 @@ func commandWords(command, dir string) []string {
 
 func runsAmbit(command []string) bool {
 	self, _ := os.Executable()
-	i := slices.IndexFunc(command, func(word string) bool {
-		program, _, _ := strings.Cut(shell.Program(word), "@")
-		return program == "ambit" || word == self
-	})
+	i := slices.IndexFunc(command, func(word string) bool { return shell.Package(word) == "ambit" || word == self })
 	return i >= 0 && slices.Contains(command[i:], "stdio")
 }
 

@@ -11,8 +11,6 @@ import (
 	"github.com/ambit-gate/ambit/policy"
 )
 
-var kinds = []policy.Kind{policy.Tool, policy.Prompt, policy.Resource}
-
 // tables are the declarations of one server.
 type tables struct {
 	lines map[policy.Kind][]draft.Line
@@ -54,7 +52,7 @@ func (r *run) declare(added []*addition) {
 func (r *run) draft(a *addition) {
 	drafter := draft.For(a.Name, a.offer)
 	a.known, a.lines = drafter.Known(), map[policy.Kind][]draft.Line{}
-	for _, kind := range []policy.Kind{policy.Tool, policy.Prompt} {
+	for _, kind := range config.NamedKinds {
 		for _, entry := range a.offer.Of(kind).All {
 			if draft.Declarable(entry.Name) {
 				a.lines[kind] = append(a.lines[kind], drafter.Entry(kind, entry))
@@ -84,7 +82,7 @@ func (r *run) warn(a *addition, format string, args ...any) {
 
 // clientNames returns the names of a server's tools and prompts, were it given this prefix.
 func (a *addition) clientNames(prefix string) (names []clientName) {
-	for _, kind := range []policy.Kind{policy.Tool, policy.Prompt} {
+	for _, kind := range config.NamedKinds {
 		for _, line := range a.lines[kind] {
 			name, _ := seenAs(kind, prefix, line.Key)
 			names = append(names, clientName{kind, name})
@@ -106,7 +104,7 @@ func seenAs(kind policy.Kind, prefix, key string) (name, own string) {
 
 // settle takes a server's names, and drops a line whose name is taken even so, as a URI may be.
 func (r *run) settle(a *addition, taken map[clientName]bool) {
-	for _, kind := range kinds {
+	for _, kind := range config.Kinds {
 		var kept []draft.Line
 		for _, line := range a.lines[kind] {
 			n := clientName{kind: kind}
@@ -126,7 +124,7 @@ func (r *run) declaredNames() map[clientName]bool {
 		return taken
 	}
 	for _, u := range r.before.Upstreams {
-		for _, kind := range kinds {
+		for _, kind := range config.Kinds {
 			for key := range u.Declarations(kind).Entries {
 				taken[clientName{kind, u.ClientName(kind, key)}] = pattern.IsLiteral(key)
 			}

@@ -86,7 +86,7 @@ func (r *run) describe(ctx context.Context, cfg *config.Config, added []*additio
 	report.Warnings = append(report.Warnings, s.Unknown(caller)...)
 	for _, a := range added {
 		summary := Added{Upstream: a.Name, Prefix: a.prefix, Known: a.known}
-		for _, kind := range kinds {
+		for _, kind := range config.Kinds {
 			for _, line := range a.lines[kind] {
 				name, _ := seenAs(kind, a.prefix, line.Key)
 				call := ambit.Call{Kind: kind, Name: name, Declaration: &line.Declaration, Upstream: a.Name}

@@ -4,29 +4,24 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/pattern"
 )
 
 // mark stands where a secret was. It is the audit log's own, so that both ways of finding one add up.
 const mark = "[redacted]"
 
-func lazyRegexp(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
-	assignment = lazyRegexp(`([?&#]|^)([\w.-]+)=([^&#]+)`)
-	longRun    = lazyRegexp(`(sha256:|[@#])?[\w+-]{16,}=*`)
-	setting    = lazyRegexp(`^(?i:true|false|yes|no|on|off|\d{1,5}|trace|debug|info|warn|warning|error|production|development|utf-8)$`)
-	plainQuery = lazyRegexp(`^(\$\{\w+\}|[a-z_,.-]{1,24}|[\d.-]{1,10}|v\d+)$`)
-	scheme     = lazyRegexp(`^(?i:bearer|basic|token|bot|apikey) +`)
-	pathStart  = lazyRegexp(`^([/\\@~]|\.\.?[/\\]|[A-Za-z]:[/\\])`)
+	assignment = pattern.Lazy(`([?&#]|^)([\w.-]+)=([^&#]+)`)
+	longRun    = pattern.Lazy(`(sha256:|[@#])?[\w+-]{16,}=*`)
+	setting    = pattern.Lazy(`^(?i:true|false|yes|no|on|off|\d{1,5}|trace|debug|info|warn|warning|error|production|development|utf-8)$`)
+	plainQuery = pattern.Lazy(`^(\$\{\w+\}|[a-z_,.-]{1,24}|[\d.-]{1,10}|v\d+)$`)
+	scheme     = pattern.Lazy(`^(?i:bearer|basic|token|bot|apikey) +`)
+	pathStart  = pattern.Lazy(`^([/\\@~]|\.\.?[/\\]|[A-Za-z]:[/\\])`)
 )
 
 // secretName goes further than the audit log, where a "key" is often data: here a wrong guess costs one variable.

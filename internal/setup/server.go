@@ -89,7 +89,7 @@ func (s *Server) address(configDir string) (lines []string) {
 			lines = append(lines, key+":")
 		}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			lines = append(lines, "  "+source.Key(name)+": "+strconv.Quote(values[name]))
+			lines = append(lines, "  "+source.Scalar(name)+": "+strconv.Quote(values[name]))
 		}
 	}
 	if s.URL != "" {
@@ -97,7 +97,7 @@ func (s *Server) address(configDir string) (lines []string) {
 	} else {
 		words := make([]string, len(s.Command))
 		for i, word := range s.Command {
-			words[i] = source.Key(word)
+			words[i] = source.Scalar(word)
 		}
 		if lines = append(lines, "command: ["+strings.Join(words, ", ")+"]"); s.Dir != configDir {
 			lines = append(lines, "cwd: "+strconv.Quote(literal(s.Dir)))

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ambit-gate/ambit/identity"
+	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/source"
 )
 
@@ -64,7 +65,7 @@ func (r *run) text(added []*addition) ([]byte, error) {
 		if text = bytes.Clone(text); len(text) > 0 {
 			text = append(text, '\n')
 		}
-		text = fmt.Appendf(text, preamble, source.Key(r.User), ownerRole, strings.ReplaceAll(assistant, "\n", "\n  "))
+		text = fmt.Appendf(text, preamble, source.Scalar(r.User), ownerRole, strings.ReplaceAll(assistant, "\n", "\n  "))
 	} else if len(added) > 0 {
 		edits = r.missingCaller()
 	}
@@ -92,8 +93,8 @@ func (r *run) missingCaller() (edits []source.Edit) {
 	}
 	if len(cfg.Principals)+len(cfg.Roles) == 0 {
 		edits = append(edits,
-			source.Edit{Member: "user: " + source.Key(r.User)},
-			source.Edit{At: "/principals", Member: source.Key(r.User) + ": [owner]"},
+			source.Edit{Member: "user: " + source.Scalar(r.User)},
+			source.Edit{At: "/principals", Member: source.Scalar(r.User) + ": [owner]"},
 			source.Edit{At: "/roles", Member: ownerRole})
 	}
 	return edits
@@ -103,9 +104,9 @@ func (r *run) missingCaller() (edits []source.Edit) {
 func (r *run) block(a *addition) string {
 	lines := a.address(filepath.Dir(r.report.Config))
 	if a.prefix != "" {
-		lines = append(lines, "prefix: "+source.Key(a.prefix)+" # another server has some of the same names")
+		lines = append(lines, "prefix: "+source.Scalar(a.prefix)+" # another server has some of the same names")
 	}
-	for i, kind := range kinds {
+	for i, kind := range config.Kinds {
 		if len(a.lines[kind]) == 0 {
 			continue
 		}
@@ -118,7 +119,7 @@ func (r *run) block(a *addition) string {
 			lines = append(lines, "  "+line.String())
 		}
 	}
-	return source.Key(a.Name) + ":\n  " + strings.Join(lines, "\n  ") + "\n"
+	return source.Scalar(a.Name) + ":\n  " + strings.Join(lines, "\n  ") + "\n"
 }
 
 // writtenServers returns the config's upstreams as its text has them, with no variable expanded.

@@ -10,10 +10,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/pattern"
 )
 
 // reference matches ${NAME}, ${NAME:-default}, ${env:NAME} and ${input:id}, and an escaped $${.
-var reference = lazyRegexp(`\$\$\{|\$\{(?:(?:env:)?([A-Za-z_]\w*)(:-[^{}]*)?|input:([^{}]+))\}`)
+var reference = pattern.Lazy(`\$\$\{|\$\{(?:(?:env:)?([A-Za-z_]\w*)(:-[^{}]*)?|input:([^{}]+))\}`)
 
 // A Variable is one that the config reads from Ambit's environment.
 type Variable struct {

@@ -31,18 +31,11 @@ func (a *analysis) call(call *syntax.CallExpr, dir string, input *string) outcom
 }
 
 // computed reports whether a word holds more than literal text and quotes.
-func computed(word *syntax.Word) (found bool) {
-	syntax.Walk(word, func(n syntax.Node) bool {
-		switch n := n.(type) {
-		case *syntax.ParamExp:
-			found = true
-		case *syntax.CmdSubst:
-			_, literal := catOfHeredoc(n)
-			found = found || !literal
-		}
-		return !found
+func computed(word *syntax.Word) bool {
+	return holds(word, func(*syntax.ParamExp) bool { return true }) || holds(word, func(subst *syntax.CmdSubst) bool {
+		_, literal := catOfHeredoc(subst)
+		return !literal
 	})
-	return found
 }
 
 // run notes a command, and whatever it starts in turn.

@@ -176,13 +176,8 @@ func takesNames(stmt *syntax.Stmt) bool {
 	return len(words) > 0 && words[0] == "xargs" && !slices.ContainsFunc(simple(stmt).Args, runsCommands)
 }
 
-func runsCommands(word *syntax.Word) (found bool) {
-	syntax.Walk(word, func(n syntax.Node) bool {
-		_, statement := n.(*syntax.Stmt)
-		found = found || statement
-		return !found
-	})
-	return found
+func runsCommands(word *syntax.Word) bool {
+	return holds(word, func(*syntax.Stmt) bool { return true })
 }
 
 // feed gives a command that xargs runs the names that come down the pipe, if they

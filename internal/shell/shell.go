@@ -75,6 +75,12 @@ func Program(word string) string {
 	return strings.TrimSuffix(strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), ".exe")
 }
 
+// Package is [Program] without the version that a launcher takes, as in ambit@latest.
+func Package(word string) string {
+	name, _, _ := strings.Cut(Program(word), "@")
+	return name
+}
+
 // Analyze reads text as Bash would, starting in dir. With a nil disk, or a
 // relative dir, what a glob stands for is in doubt.
 func Analyze(text, dir string, disk Disk) *Script {
@@ -193,21 +199,12 @@ func (a *analysis) text(text, dir string) outcome {
 
 // continuesComment finds a comment that ends in a backslash. The parser may carry
 // its command on to the next line, where a shell starts a new one.
-func continuesComment(text string) (found bool) {
+func continuesComment(text string) bool {
 	if !strings.Contains(text, "\\\n") || !strings.Contains(text, "#") {
 		return false
 	}
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(shallowReader{strings.NewReader(text)}, "")
-	if err != nil {
-		return true
-	}
-	syntax.Walk(file, func(n syntax.Node) bool {
-		if comment, ok := n.(*syntax.Comment); ok && strings.HasSuffix(strings.TrimSuffix(comment.Text, "\n"), `\`) {
-			found = true
-		}
-		return !found
-	})
-	return found
+	return err != nil || holds(file, func(c *syntax.Comment) bool { return strings.HasSuffix(strings.TrimSuffix(c.Text, "\n"), `\`) })
 }
 
 // A shallowReader stops the parser, which has no limit of its own, before deep

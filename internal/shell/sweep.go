@@ -2,10 +2,10 @@ package shell
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/ambit-gate/ambit/internal/pattern"
 )
 
 // A Sweep is a command's reading of the files below a folder, which it does not name.
@@ -85,11 +85,9 @@ func mayMatch(patterns []string, name string) bool {
 // These read a pattern in every dialect at once, and err towards a match.
 var (
 	// unsure finds an optional group, a group's flags, or an escape that stands for a character.
-	unsure = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(\?|\)[+\\]*[?*{]|\\[^wsdbWSDB\W]|[?*}]\\?\{`) })
+	unsure = pattern.Lazy(`\(\?|\)[+\\]*[?*{]|\\[^wsdbWSDB\W]|[?*}]\\?\{`)
 	// loose finds what need not be in a match as it is written: a class, an escape, an optional character.
-	loose = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[^\[]*\].*|\[.*\](?:[^\[]*\[.*)|\[.*\]|\[.*|\\?\w?[+\\]*(?:[?*]|\{.*)|\\\w`)
-	})
+	loose = pattern.Lazy(`^[^\[]*\].*|\[.*\](?:[^\[]*\[.*)|\[.*\]|\[.*|\\?\w?[+\\]*(?:[?*]|\{.*)|\\\w`)
 )
 
 // Shows reports whether the sweep may print any of a file's content. A search

@@ -217,16 +217,20 @@ func unquoted(word *syntax.Word) string {
 
 // constant reports whether a sum holds nothing but numbers.
 func constant(sum *syntax.ArithmExp) bool {
-	numbers := true
-	syntax.Walk(sum.X, func(n syntax.Node) bool {
-		if word, ok := n.(*syntax.Word); ok && !isNumber(word.Lit()) {
-			numbers = false
-		}
-		return numbers
-	})
-	if numbers {
-		_, err := expand.Arithm(&expand.Config{}, sum.X)
-		return err == nil
+	if holds(sum.X, func(word *syntax.Word) bool { return !isNumber(word.Lit()) }) {
+		return false
 	}
-	return false
+	_, err := expand.Arithm(&expand.Config{}, sum.X)
+	return err == nil
+}
+
+// holds reports whether a node of one type, at any depth, passes the test.
+func holds[T syntax.Node](root syntax.Node, test func(T) bool) (found bool) {
+	syntax.Walk(root, func(n syntax.Node) bool {
+		if n, ok := n.(T); ok && test(n) {
+			found = true
+		}
+		return !found
+	})
+	return found
 }

@@ -149,7 +149,7 @@ func (d *document) plan(mapping *yaml.Node, path []string, block string, m rawjs
 	switch {
 	case value == nil && len(path) == 1:
 		outer := rawjson.Member{Name: path[0], Value: rawjson.Object{m}.JSON()}
-		return d.add(mapping, Key(path[0])+":\n"+indented(block, 2), outer)
+		return d.add(mapping, Scalar(path[0])+":\n"+indented(block, 2), outer)
 	case value == nil:
 		return splice{}, errByHand
 	case len(path) == 1 && value.Kind == yaml.ScalarNode && value.Value == "":

@@ -40,8 +40,8 @@ func TestApplyChangesNothingElse(t *testing.T) {
 
 func TestAnyTextSurvivesAsKeyAndValue(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
-		text := rapid.OneOf(rapid.StringN(0, 60, -1), rapid.StringMatching(`[a-z0-9*&!:#<~ .\-\n"']{0,5}`), rapid.SampledFrom([]string{"<<", "null", "True", "1e3"})).Draw(t, "text")
-		file, err := source.Read("f", []byte(source.Key(text)+": ["+source.Key(text)+"]"))
+		text := rapid.OneOf(rapid.StringN(0, 60, -1), rapid.StringMatching(`[a-z0-9*&!:#<~ .@/\\\-\n"']{0,5}`), rapid.SampledFrom([]string{"<<", "null", "a\u3164", "True", "1e3"})).Draw(t, "text")
+		file, err := source.Read("f", []byte(source.Scalar(text)+": ["+source.Scalar(text)+"]"))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -41,6 +41,9 @@ func Errorf(p jsontext.Pointer, format string, args ...any) error {
 	return &Error{p, fmt.Errorf(format, args...)}
 }
 
+// Element points to a list's element.
+func Element(list jsontext.Pointer, i int) jsontext.Pointer { return list.AppendToken(strconv.Itoa(i)) }
+
 // At places err, or each error joined in it, under p. A validator can then
 // point within its own value, wherever that value stands. At(p, nil) is nil.
 func At(p jsontext.Pointer, err error) error {

@@ -88,7 +88,7 @@ func (n *node) pointerTo(p jsontext.Pointer, i int) jsontext.Pointer {
 	if n.kind == mapping {
 		return p.AppendToken(n.children[i].key)
 	}
-	return p.AppendToken(strconv.Itoa(i))
+	return Element(p, i)
 }
 
 func (n *node) appendJSON(dst []byte) []byte {

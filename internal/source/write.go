@@ -12,14 +12,21 @@ import (
 	"strings"
 
 	"github.com/natefinch/atomic"
+
+	"github.com/ambit-gate/ambit/internal/terminal"
 )
 
-// Key returns text as a YAML scalar on one line, in quotes unless it is plainly a word.
-func Key(text string) string {
-	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-	reserved := slices.Contains([]string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}, strings.ToLower(text))
-	if text != "" && !reserved && strings.Contains(letters, text[:1]) && strings.Trim(text, letters+"0123456789-./") == "" {
+// Scalar writes text as YAML on one line. It leaves bare only what no version of YAML takes for anything but text.
+func Scalar(text string) string {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	reserved := []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n", "nan", "inf"}
+	switch {
+	case strings.IndexAny(text, letters) == 0 && strings.Trim(text, letters+"0123456789_-./@") == "" && !slices.Contains(reserved, strings.ToLower(text)):
 		return text
+	case strings.Contains(text, `\`) && !strings.ContainsFunc(text, func(r rune) bool { return r == '\'' || r < ' ' || r > '~' }):
+		return "'" + text + "'"
+	case terminal.Safe(text) != text:
+		return strconv.QuoteToASCII(text)
 	}
 	return strconv.Quote(text) // Each of Go's escapes means the same in YAML.
 }

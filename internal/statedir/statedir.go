@@ -2,10 +2,13 @@
 package statedir
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"syscall"
 )
 
 // Make creates the state directory if need be, and closes it to other users.
@@ -32,4 +35,19 @@ func create(path string) error {
 		return fmt.Errorf("creating the state directory: %w", err)
 	}
 	return nil
+}
+
+// Sync makes the names of a directory's new files durable.
+func Sync(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil // a directory cannot be flushed there
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	if err = dir.Sync(); errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		err = nil // nor on some shared file systems
+	}
+	return errors.Join(err, dir.Close())
 }

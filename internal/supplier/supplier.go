@@ -5,16 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/web"
 	"github.com/ambit-gate/ambit/policy"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 const maxAnswer = 1 << 20
@@ -87,10 +87,9 @@ func ask(ctx context.Context, s *config.Supplier, key, subject string, answer an
 		return false, unreachable(err)
 	}
 	defer response.Body.Close()
-	// Whatever the status, a body that is read to its end frees the connection for the next request.
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	body, err := web.ReadAnswer(response, maxAnswer)
 	if err != nil {
-		return false, fmt.Errorf("the supplier's answer broke off: %w", err)
+		return false, fmt.Errorf("from the supplier, %w", err)
 	}
 	switch response.StatusCode {
 	case http.StatusOK:
@@ -98,9 +97,6 @@ func ask(ctx context.Context, s *config.Supplier, key, subject string, answer an
 		return false, nil
 	default:
 		return false, fmt.Errorf("the supplier answered HTTP %d", response.StatusCode)
-	}
-	if len(body) > maxAnswer {
-		return false, fmt.Errorf("the supplier's answer is over the limit of %d bytes", maxAnswer)
 	}
 	if err := json.Unmarshal(body, answer, options); err != nil {
 		return false, fmt.Errorf("the supplier's answer is unreadable: %w", err)

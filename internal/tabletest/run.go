@@ -147,7 +147,7 @@ func (b *bench) caller(ctx context.Context, c *Case) (ambit.Caller, error) {
 			t, err = task.Inspect(token)
 		}
 		if err != nil {
-			return person, source.At(element("/narrow", i), err)
+			return person, source.At(source.Element("/narrow", i), err)
 		}
 		// These are the same rules, with their line numbers.
 		copy(t.Blocks, parent.Blocks)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -97,8 +96,6 @@ func (r *reader) fail(at jsontext.Pointer, format string, args ...any) {
 	r.errs = append(r.errs, source.Errorf(at, format, args...))
 }
 
-func element(list jsontext.Pointer, i int) jsontext.Pointer { return list.AppendToken(strconv.Itoa(i)) }
-
 func load(path string) (*Table, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -120,7 +117,7 @@ func parse(path string, data []byte) (_ *Table, err error) {
 		r.fail("/cases", "there is no case, so nothing would be tested")
 	}
 	for i, c := range t.Cases {
-		c.at = element("/cases", i)
+		c.at = source.Element("/cases", i)
 		r.who(c.at, &c.Who)
 		c.inherit(t.Who)
 		r.testCase(c)
@@ -177,7 +174,7 @@ func (r *reader) testCase(c *Case) {
 		r.fail(c.at+"/narrow", "there is no task to narrow")
 	}
 	for i, n := range c.Narrow {
-		at := element(c.at+"/narrow", i)
+		at := source.Element(c.at+"/narrow", i)
 		if n.scope = r.scope(at+"/scope", n.Scope); n.Agent == "" && n.Scope == nil {
 			r.fail(at, "expected an agent, a scope or both")
 		}
@@ -186,7 +183,7 @@ func (r *reader) testCase(c *Case) {
 		r.fail(c.at, "the case has no calls, so it tests nothing")
 	}
 	for i, call := range c.Calls {
-		call.at = element(c.at+"/calls", i)
+		call.at = source.Element(c.at+"/calls", i)
 		r.call(call)
 	}
 }

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
+
+	"github.com/ambit-gate/ambit/internal/phrase"
 )
 
 // Rows returns the report as a label and a value for each line.
@@ -24,12 +25,12 @@ func (r *Report) Rows() (rows [][]string) {
 	add("user", r.Principal)
 	add("roles", strings.Join(r.Roles, ", "))
 	add("chain", strings.Join(r.Chain, " > "))
-	add("issued", Time(r.Issued))
-	add("expires", Time(r.Expires))
+	add("issued", phrase.Time(r.Issued))
+	add("expires", phrase.Time(r.Expires))
 	for i, block := range r.Blocks {
 		text := after(", agent ", block.Agent)
 		if !block.Expires.IsZero() {
-			text += ", until " + Time(block.Expires)
+			text += ", until " + phrase.Time(block.Expires)
 		}
 		if block.Proof {
 			text += ", signed calls only"
@@ -52,6 +53,3 @@ func after(prefix, text string) string {
 	}
 	return prefix + text
 }
-
-// Time writes a time to the second, in the local zone.
-func Time(t time.Time) string { return t.Local().Format(time.RFC3339) }

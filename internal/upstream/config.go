@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/internal/web"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -171,9 +171,5 @@ func webURL(address string) *url.URL {
 
 func confidential(address string) bool {
 	u := webURL(address)
-	if u == nil {
-		return false
-	}
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" || u.Hostname() == "localhost" || ip.IsLoopback()
+	return u != nil && (u.Scheme == "https" || web.IsLoopback(u.Hostname()))
 }

@@ -1,8 +1,10 @@
-// Package web holds the rules about addresses that Ambit's HTTP clients and servers share.
+// Package web holds the rules that Ambit's HTTP clients and servers share.
 package web
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -37,3 +39,14 @@ func WithoutURL(err error) error {
 
 // NoRedirect is an [http.Client.CheckRedirect] that follows none, so that credentials go only where they were meant to.
 func NoRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// ReadAnswer reads a response's body to its end, which frees the connection for the next request.
+func ReadAnswer(response *http.Response, limit int) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
+	if err != nil {
+		return nil, fmt.Errorf("the answer broke off: %w", err)
+	} else if len(body) > limit {
+		return nil, fmt.Errorf("the answer is over the limit of %d bytes", limit)
+	}
+	return body, nil
+}
