@@ -16,9 +16,14 @@ func BenchmarkJudge(b *testing.B) {
 			testkit.Must(engine.Judge(b.Context(), facts, tool("pay"), nil))
 		}
 	})
-	b.Run("miss", func(b *testing.B) {
+	b.Run("new name", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
 			testkit.Must(engine.Judge(b.Context(), facts, tool("read_"+strconv.Itoa(i)), nil))
+		}
+	})
+	b.Run("miss", func(b *testing.B) {
+		for b.Loop() {
+			testkit.Must(testkit.Must(NewEmbedded(vocabulary, nil)).Judge(b.Context(), facts, tool("pay"), nil))
 		}
 	})
 	b.Run("rule on new arguments", func(b *testing.B) {

@@ -97,8 +97,16 @@ func claimsTerm(facts *Facts) (*ast.Term, error) {
 }
 
 // callInput completes the rules' input.
-func callInput(v *Vocabulary, caller [][2]*ast.Term, item Item, arguments ast.Object) ast.Object {
-	tool := ast.ObjectTerm(
+func callInput(v *Vocabulary, read *reads, caller [][2]*ast.Term, item Item, arguments ast.Object) ast.Object {
+	fields := append(slices.Clip(caller), field("arguments", ast.NewTerm(arguments)))
+	if read.field("tool") {
+		fields = append(fields, field("tool", toolTerm(v, item)))
+	}
+	return ast.NewObject(fields...)
+}
+
+func toolTerm(v *Vocabulary, item Item) *ast.Term {
+	return ast.ObjectTerm(
 		textField("name", item.Name),
 		textField("kind", item.kind()),
 		textField("upstream", item.Upstream),
@@ -107,7 +115,6 @@ func callInput(v *Vocabulary, caller [][2]*ast.Term, item Item, arguments ast.Ob
 		textField("target", item.Target),
 		textField("risk", item.Risk),
 	)
-	return ast.NewObject(slices.Concat(caller, [][2]*ast.Term{field("tool", tool), field("arguments", ast.NewTerm(arguments))})...)
 }
 
 func argumentsObject(args rawjson.Object) (ast.Object, error) {

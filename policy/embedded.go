@@ -8,6 +8,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/ambit-gate/ambit/internal/memo"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -17,7 +18,7 @@ const shippedTimeout = time.Minute
 type embedded struct {
 	vocabulary *Vocabulary
 	shelf      Shelf // may be nil
-	verdicts   memo[[]*Verdict]
+	verdicts   memo.Memo[digest, []*Verdict]
 	rules      *rules // nil if the operator has none
 }
 
@@ -56,7 +57,7 @@ func compileShipped() (*program, error) {
 }
 
 func (e *embedded) Judge(ctx context.Context, facts *Facts, item Item, args rawjson.Object) (Verdict, error) {
-	shared, err := e.shippedVerdicts(ctx, facts, []Item{item})
+	shared, err := e.shippedVerdicts(ctx, callKey(facts, &item), facts, []Item{item})
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -70,7 +71,7 @@ func (e *embedded) Judge(ctx context.Context, facts *Facts, item Item, args rawj
 }
 
 func (e *embedded) Preview(ctx context.Context, facts *Facts, items []Item) ([]Verdict, error) {
-	shared, err := e.shippedVerdicts(ctx, facts, items)
+	shared, err := e.shippedVerdicts(ctx, listKey(facts, items), facts, items)
 	if err != nil {
 		return nil, err
 	}
@@ -83,16 +84,15 @@ func (e *embedded) Preview(ctx context.Context, facts *Facts, items []Item) ([]V
 	return verdicts, nil
 }
 
-func (e *embedded) shippedVerdicts(ctx context.Context, facts *Facts, items []Item) ([]*Verdict, error) {
-	key := shippedKey(facts, items)
-	if verdicts, ok := e.verdicts.get(key); ok {
+func (e *embedded) shippedVerdicts(ctx context.Context, key digest, facts *Facts, items []Item) ([]*Verdict, error) {
+	if verdicts, ok := e.verdicts.Get(key); ok {
 		return verdicts, nil
 	}
 	verdicts, err := e.shelved(key, func() ([]*Verdict, error) { return e.evaluateShipped(ctx, facts, items) })
 	if err != nil {
 		return nil, err
 	}
-	e.verdicts.put(key, verdicts, verdictsSize(verdicts))
+	e.verdicts.Put(key, verdicts)
 	return verdicts, nil
 }
 
@@ -113,37 +113,9 @@ func (e *embedded) evaluateShipped(ctx context.Context, facts *Facts, items []It
 	return readVerdicts(answer, len(items))
 }
 
-// shippedKey covers everything that [shippedInput] reads.
-func shippedKey(facts *Facts, items []Item) digest {
-	key := newMemoKey()
-	for _, role := range facts.Roles {
-		if role.grantsNothing() {
-			continue
-		}
-		key.flag(true)
-		key.text(role.Name)
-		key.grants(role.Allow)
-		key.grants(role.Except)
-	}
-	key.flag(false)
-	key.count(len(facts.Chain))
-	for _, hop := range facts.Chain {
-		key.text(hop.Agent)
-		key.flag(hop.Capability != nil)
-		if c := hop.Capability; c != nil {
-			for _, list := range [...][]string{c.Tools, c.Resources, c.Prompts, c.Categories, c.Actions} {
-				key.list(list)
-			}
-			key.text(c.MaxRisk)
-		}
-	}
-	key.items(items)
-	return key.sum()
-}
-
 // verdictsSize estimates the bytes that a memoized list keeps alive.
 func verdictsSize(verdicts []*Verdict) int {
-	size := 8 * cap(verdicts)
+	size := memoSlot + 8*cap(verdicts)
 	counted := map[*Verdict]bool{}
 	for _, verdict := range verdicts {
 		if counted[verdict] {

@@ -31,6 +31,8 @@ func loadRules(v *Vocabulary, files map[string]string) (*rules, error) {
 	}
 
 	r := &rules{vocabulary: v, reads: newReads(), pure: true}
+	r.calls.Room, r.calls.Size = callsRoom, denialsSize
+	r.lists.Room, r.lists.Size = verdictsRoom, deniedSize
 	schemas := ast.NewSchemaSet()
 	schemas.Put(ast.SchemaRootRef, callSchema())
 	compiler := ast.NewCompiler().

@@ -7,53 +7,17 @@ import (
 	"sync"
 )
 
-// memoBytes is about how much one generation of a memo holds.
-const memoBytes = 2 << 20
-
-// A memo remembers the results of a pure function by a digest of its input. It
-// keeps two generations: when the young one is full the old one is dropped, and
-// with it whatever was not asked for in the meantime.
-type memo[T any] struct {
-	mu         sync.RWMutex
-	young, old map[digest]memoEntry[T]
-	size       int // of the young generation
-}
+// The memos' rooms, in bytes. Each may hold twice its room.
+const (
+	// Few inputs differ, but a list of 10,000 tools takes 100 KB and is slow to work out.
+	verdictsRoom = 1 << 20
+	// The arguments of calls soon fill any room, and are quick to judge again.
+	callsRoom = 128 << 10
+	// memoSlot is about what an entry takes beside its value.
+	memoSlot = 128
+)
 
 type digest [sha256.Size]byte
-
-type memoEntry[T any] struct {
-	value T
-	size  int
-}
-
-func (m *memo[T]) get(key digest) (T, bool) {
-	m.mu.RLock()
-	entry, young := m.young[key]
-	old := false
-	if !young {
-		entry, old = m.old[key]
-	}
-	m.mu.RUnlock()
-	if old {
-		m.put(key, entry.value, entry.size)
-	}
-	return entry.value, young || old
-}
-
-// put remembers a value that refers to about size bytes.
-func (m *memo[T]) put(key digest, value T, size int) {
-	const slot = 128
-	if size > memoBytes {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.young == nil || m.size+size > memoBytes {
-		m.old, m.young, m.size = m.young, map[digest]memoEntry[T]{}, 0
-	}
-	m.young[key] = memoEntry[T]{value, size}
-	m.size += size + slot
-}
 
 // A memoKey spells out an input so that no two inputs are spelled alike: every
 // string and list comes after its length.

@@ -89,20 +89,6 @@ func TestFactsMayChangeAfterACall(t *testing.T) {
 	}
 }
 
-func TestMemoIsBoundedAndKeepsWhatIsUsed(t *testing.T) {
-	var m memo[int]
-	m.put(digest{31: 1}, 7, 0)
-	for i := range 10_000 {
-		m.put(digest{byte(i), byte(i >> 8)}, i, memoBytes/100)
-		if got, _ := m.get(digest{31: 1}); got != 7 {
-			t.Fatal("lost an entry in use")
-		}
-	}
-	if n := len(m.young) + len(m.old); n > 204 {
-		t.Errorf("%d entries", n)
-	}
-}
-
 func TestConcurrentUse(t *testing.T) {
 	engine := withRules(`deny contains "big" if { input.arguments.n > 5; input.tool.name in {"pay", "mail"} }` + "\n" + `deny contains "no" if input.tool.name == "read_9"`)
 	var group sync.WaitGroup

@@ -22,7 +22,7 @@ var (
 	anyAction = oneOf("view", "view", "list", "delete", "refund", "unknown")
 	anyRisk   = oneOf("low", "high", "medium", "low", "high", "")
 	anyGrants = rapid.MapOfN(oneOf("*", "file", "mail"), rapid.SliceOfN(oneOf("READ", "WRITE", "PAY", "view", "delete"), 0, 3), 0, 2)
-	anyNames  = listOrNil(oneOf("*", "a*", "*b", "ab", "a/*"))
+	anyNames  = listOrNil(oneOf("*", "a*", "*b", "ab", "a/*", "a/../b"))
 
 	anyItem = rapid.Custom(func(t *rapid.T) Item {
 		return Item{
@@ -137,6 +137,35 @@ func TestMemoNeverChangesAnAnswer(t *testing.T) {
 			checkAgainstOracle(t, engine, facts, items)
 		}
 	})
+}
+
+// Calls share a verdict whatever their names, so long as the same hops name them.
+func TestMemoTellsNamesApart(t *testing.T) {
+	engine := testkit.Must(NewEmbedded(vocabulary, nil))
+	testkit.Check(t, func(t *rapid.T) {
+		facts, items := alice(), rapid.SliceOfN(anyItem, 6, 6).Draw(t, "items")
+		for i := range facts.Chain {
+			facts.Chain[i].Capability = &Capability{
+				Tools: anyNames.Draw(t, "tools"), Resources: anyNames.Draw(t, "resources"), Prompts: anyNames.Draw(t, "prompts"), MaxRisk: "low",
+			}
+		}
+		for i := range items {
+			items[i].Declaration = Declaration{"view", "file", "low"}
+		}
+		checkAgainstOracle(t, engine, facts, items)
+	})
+}
+
+func TestANewNameAndPrincipalFindTheVerdict(t *testing.T) {
+	engine, facts := testkit.Must(NewEmbedded(vocabulary, nil)), alice()
+	first := testkit.Must(engine.Judge(t.Context(), facts, tool("read_a"), nil))
+	facts.Principal = "bob"
+	if second := testkit.Must(engine.Judge(t.Context(), facts, tool("read_b"), nil)); !second.Allowed() || &first.GrantedBy[0] != &second.GrantedBy[0] {
+		t.Errorf("%+v was not taken from %+v", second, first)
+	}
+	if _, err := engine.Judge(t.Context(), facts, tool("read_\xff"), nil); err == nil {
+		t.Error("a name that is not UTF-8 found a verdict")
+	}
 }
 
 func TestAChainOnlyNarrows(t *testing.T) {

@@ -47,14 +47,15 @@ func NewRemote(v *Vocabulary, url string, client *http.Client) Engine {
 }
 
 func (r *remote) Judge(ctx context.Context, facts *Facts, item Item, args rawjson.Object) (Verdict, error) {
-	caller, err := callerFields(facts, &reads{everything: true})
+	read := &reads{everything: true}
+	caller, err := callerFields(facts, read)
 	if err != nil {
 		return Verdict{}, err
 	}
 	arguments, refusal := argumentsObject(args)
 	var call ast.Object
 	if refusal == nil {
-		call = callInput(r.vocabulary, caller, item, arguments)
+		call = callInput(r.vocabulary, read, caller, item, arguments)
 	}
 	verdicts, decision, err := r.ask(ctx, facts, []Item{item}, call)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/ambit-gate/ambit/internal/memo"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -20,20 +21,22 @@ type rules struct {
 	denies     []*denyRule
 	reads      *reads
 	pure       bool // the same input always gets the same answer
-	calls      memo[[]Denial]
-	lists      memo[map[int][]Denial] // by index of item
+	calls      memo.Memo[digest, []Denial]
+	lists      memo.Memo[digest, map[int][]Denial] // by index of item
 }
 
 func (r *rules) judge(ctx context.Context, facts *Facts, item Item, args rawjson.Object) ([]Denial, error) {
 	args = r.reads.pick(args)
 	key := callerKey(facts, r.reads)
-	key.items([]Item{item})
+	if r.reads.field("tool") {
+		key.items([]Item{item})
+	}
 	for _, arg := range args {
 		key.text(arg.Name)
 		key.raw(arg.Value)
 	}
 	sum := key.sum()
-	if denials, ok := r.calls.get(sum); ok {
+	if denials, ok := r.calls.Get(sum); ok {
 		return denials, nil
 	}
 	caller, err := callerFields(facts, r.reads)
@@ -42,7 +45,7 @@ func (r *rules) judge(ctx context.Context, facts *Facts, item Item, args rawjson
 	}
 	denials, err := r.judgeAfresh(ctx, caller, item, args)
 	if err == nil && r.pure {
-		r.calls.put(sum, denials, denialsSize(denials))
+		r.calls.Put(sum, denials)
 	}
 	return denials, err
 }
@@ -51,12 +54,12 @@ func (r *rules) judgeAfresh(ctx context.Context, caller [][2]*ast.Term, item Ite
 	arguments, err := r.reads.convert(args, readOtherwise)
 	if err != nil {
 		// The doubtful argument may matter only to the rules about some other tool.
-		read := r.readsOf(ctx, callInput(r.vocabulary, caller, item, ast.NewObject()))
+		read := r.readsOf(ctx, callInput(r.vocabulary, r.reads, caller, item, ast.NewObject()))
 		if arguments, err = read.convert(read.pick(args), notRead); err != nil {
 			return unreadable(err), nil
 		}
 	}
-	input := callInput(r.vocabulary, caller, item, arguments)
+	input := callInput(r.vocabulary, r.reads, caller, item, arguments)
 	var all []Denial
 	for _, deny := range r.denies {
 		denials, err := deny.denials(ctx, r.program, input)
@@ -76,29 +79,27 @@ func (r *rules) preview(ctx context.Context, facts *Facts, items []Item, verdict
 		key.flag(verdicts[i].Ceiling)
 	}
 	sum := key.sum()
-	denied, ok := r.lists.get(sum)
+	denied, ok := r.lists.Get(sum)
 	if !ok {
 		caller, err := callerFields(facts, r.reads)
 		if err != nil {
 			return err
 		}
 		denied = map[int][]Denial{}
-		size := 0
 		for i, item := range items {
 			if !verdicts[i].Ceiling {
 				continue
 			}
-			denials, err := r.certainDenials(ctx, callInput(r.vocabulary, caller, item, ast.NewObject()))
+			denials, err := r.certainDenials(ctx, callInput(r.vocabulary, r.reads, caller, item, ast.NewObject()))
 			if err != nil {
 				return err
 			}
 			if denials != nil {
 				denied[i] = denials
-				size += denialsSize(denials)
 			}
 		}
 		if r.pure {
-			r.lists.put(sum, denied, size)
+			r.lists.Put(sum, denied)
 		}
 	}
 	for i, denials := range denied {
@@ -139,7 +140,16 @@ func interrupted(ctx context.Context, err error) bool {
 	return err != nil && (ctx.Err() != nil || errors.Is(err, errTimeout))
 }
 
-func denialsSize(denials []Denial) (size int) {
+func deniedSize(denied map[int][]Denial) int {
+	size := memoSlot
+	for _, denials := range denied {
+		size += denialsSize(denials)
+	}
+	return size
+}
+
+func denialsSize(denials []Denial) int {
+	size := memoSlot
 	for _, denial := range denials {
 		size += 64 + len(denial.Message) + len(denial.Position)
 	}

@@ -128,6 +128,20 @@ func TestRulesAreNotMemoizedAcrossCallers(t *testing.T) {
 	}
 }
 
+func TestRulesAreNotMemoizedAcrossTools(t *testing.T) {
+	for _, rule := range []string{
+		`input.tool.name == "pay"`, `input[k].name == "pay"; k == "tool"`, `object.get(input, ["tool", "name"], "") == "pay"`,
+		"name == `pay`\n}\nname := input.tool.name if {\ntrue",
+	} {
+		engine := withRules("deny if {" + rule + "}")
+		for _, name := range []string{"read_a", "pay", "read_a"} {
+			if got := testkit.Must(engine.Judge(t.Context(), alice(), tool(name), nil)); (got.Denials != nil) != (name == "pay") {
+				t.Errorf("%s, on %s: %+v", rule, name, got)
+			}
+		}
+	}
+}
+
 func TestImpureRulesAreNotMemoized(t *testing.T) {
 	for _, rules := range []string{
 		`deny contains uuid.rfc4122("x") if true`,

@@ -21,6 +21,7 @@ type Shelf interface {
 // compiles the shipped policy only for an input that the shelf has no answer to.
 func NewShelved(v *Vocabulary, modules map[string]string, shelf Shelf) (_ Engine, err error) {
 	e := &embedded{vocabulary: v, shelf: shelf}
+	e.verdicts.Room, e.verdicts.Size = verdictsRoom, verdictsSize
 	if len(modules) > 0 {
 		if e.rules, err = loadRules(v, modules); err != nil {
 			return nil, err
@@ -32,7 +33,7 @@ func NewShelved(v *Vocabulary, modules map[string]string, shelf Shelf) (_ Engine
 // shelfKey adds what stays the same within one process.
 func (e *embedded) shelfKey(input digest) digest {
 	key := newMemoKey()
-	key.list([]string{"verdicts v1", version.Version, shipped})
+	key.list([]string{"verdicts v2", version.Version, shipped})
 	key.list(risks[:])
 	key.raw(input[:])
 	for _, action := range slices.Sorted(maps.Keys(e.vocabulary.categoryOf)) {

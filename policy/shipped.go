@@ -80,11 +80,15 @@ func itemTerm(item Item) *ast.Term {
 		textField("action", item.Action),
 		textField("target", item.Target),
 		textField("risk", item.Risk),
-		field("dot_segment", ast.InternedTerm(item.Kind == Resource && pattern.HasDotSegment(item.Name))),
+		field("dot_segment", ast.InternedTerm(item.hasDotSegment())),
 	)
 }
 
 func (item *Item) kind() string { return string(cmp.Or(item.Kind, Tool)) }
+
+func (item *Item) hasDotSegment() bool {
+	return item.Kind == Resource && pattern.HasDotSegment(item.Name)
+}
 
 var errMalformed = errors.New("the policy's answer is undefined or malformed")
 
