@@ -10,9 +10,15 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/memo"
 )
 
-const minRSABits = 2048
+const (
+	minRSABits = 2048
+	// vouchedRoom is a count of tokens, just under that at which a map doubles. It takes half a megabyte.
+	vouchedRoom = 13_000
+)
 
 var (
 	errUnknownKey = errors.New("the issuer publishes no such signing key")
@@ -23,6 +29,8 @@ var (
 type keySet struct {
 	published string
 	keys      []jose.JSONWebKey
+	// vouched holds the tokens whose signature these keys have been seen to verify.
+	vouched memo.Memo[digest, struct{}]
 }
 
 // parseKeys leaves out each key that is not a sound public signing key, so that
@@ -35,6 +43,7 @@ func parseKeys(body []byte) (*keySet, error) {
 		return nil, errors.New("the answer is not a JSON Web Key Set")
 	}
 	set := &keySet{published: string(body)}
+	set.vouched.Room = vouchedRoom
 	for _, raw := range document.Keys {
 		var key jose.JSONWebKey
 		if key.UnmarshalJSON(raw) != nil || !key.IsPublic() || key.Use != "" && key.Use != "sig" {
@@ -48,19 +57,21 @@ func parseKeys(body []byte) (*keySet, error) {
 }
 
 // check returns nil, errUnknownKey or errSignature. A nil set knows no key.
-func (s *keySet) check(signed *jose.JSONWebSignature) error {
+func (s *keySet) check(signed *signedToken) error {
 	if s == nil {
 		return errUnknownKey
 	}
-	header, result := signed.Signatures[0].Protected, errUnknownKey
+	if _, ok := s.vouched.Get(signed.digest); ok {
+		return nil
+	}
+	result := errUnknownKey
 	for _, key := range s.keys {
-		if header.KeyID != "" && key.KeyID != "" && key.KeyID != header.KeyID {
+		if signed.keyID != "" && key.KeyID != "" && key.KeyID != signed.keyID {
 			continue
 		}
-		if key.Algorithm == "" || key.Algorithm == header.Algorithm {
-			if _, err := signed.Verify(key.Key); err == nil {
-				return nil
-			}
+		if (key.Algorithm == "" || key.Algorithm == signed.algorithm) && signed.signedWith(key.Key) {
+			s.vouched.Put(signed.digest, struct{}{})
+			return nil
 		}
 		result = errSignature
 	}
@@ -69,7 +80,7 @@ func (s *keySet) check(signed *jose.JSONWebSignature) error {
 
 // checkSignature returns the key set that vouches for a token. If the known one
 // does not, it asks the issuer again: a key may be new, or new under an old id.
-func (r *remote) checkSignature(ctx context.Context, signed *jose.JSONWebSignature, now time.Time) (*keySet, error) {
+func (r *remote) checkSignature(ctx context.Context, signed *signedToken, now time.Time) (*keySet, error) {
 	keys := r.current(ctx, now)
 	err := keys.check(signed)
 	if err == nil {
@@ -93,5 +104,5 @@ func (r *remote) checkSignature(ctx context.Context, signed *jose.JSONWebSignatu
 	if latest.err != nil {
 		return nil, latest.err
 	}
-	return nil, fmt.Errorf("%w: %.100q", err, signed.Signatures[0].Protected.KeyID)
+	return nil, fmt.Errorf("%w: %.100q", err, signed.keyID)
 }

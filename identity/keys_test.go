@@ -84,11 +84,17 @@ func TestFloodDoesNotStarveRotation(t *testing.T) {
 }
 
 func TestMemoEnds(t *testing.T) {
+	t.Run("of identities", func(t *testing.T) { testMemoEnds(t, identityRoom) })
+	t.Run("of signatures", func(t *testing.T) { testMemoEnds(t, 0) })
+}
+
+func testMemoEnds(t *testing.T, room int) {
 	idp := startIssuer(t)
 	v := newVerifier(t, Issuer{URL: idp.URL})
+	v.memo.Room = room
 	now := stopClock(v)
 	brief, lasting := idp.Token(claims{"sub": "a", "aud": "gw", "exp": now.Unix() + 10}), token(t, idp, "")
-	if first := verify(t, v, brief); verify(t, v, brief) != first {
+	if first := verify(t, v, brief); room > 0 && verify(t, v, brief) != first {
 		t.Error("the token was not memoized")
 	}
 	verify(t, v, lasting)
@@ -106,6 +112,36 @@ func TestMemoEnds(t *testing.T) {
 	idp.Rotate()
 	*now = now.Add(2 * refreshAfter)
 	refuse(t, v, afterIdle, ErrInvalid, "no such signing key")
+}
+
+// Whatever the memos hold, a token is believed only if go-jose finds the issuer's signature on it.
+func FuzzVerify(f *testing.F) {
+	idp := startIssuer(f)
+	v := newVerifier(f, Issuer{URL: idp.URL})
+	v.memo.Room = 0
+	alice, bob := token(f, idp, ""), token(f, idp, `"sub":"bob"`)
+	for _, bearer := range []string{alice, bob} {
+		testkit.Must(v.Verify(f.Context(), bearer))
+	}
+	key, end := v.providers[0].remote.latest.Load().keys.keys[0], strings.LastIndex(alice, ".")
+	for _, seed := range []string{
+		alice, alice[:end], alice[:end+1], alice + ".", alice + "A", alice[:end] + bob[strings.LastIndex(bob, "."):],
+		withHeader(alice, `{"alg":"RS256","alg":"none"}`), withHeader(alice, `{"alg":"RS384"}`), withHeader(alice, `[]`), "..",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, bearer string) {
+		if _, err := v.Verify(t.Context(), bearer); err != nil {
+			return
+		}
+		signed, err := jose.ParseSignedCompact(bearer, []jose.SignatureAlgorithm{jose.RS256})
+		if err == nil {
+			_, err = signed.Verify(key)
+		}
+		if err != nil {
+			t.Fatalf("believed %q: %v", bearer, err)
+		}
+	})
 }
 
 func TestOutage(t *testing.T) {
@@ -178,6 +214,10 @@ func TestAlgorithms(t *testing.T) {
 	}
 	refuse(t, v, sign(jose.HS256, "secret", secret, ""), ErrInvalid, `"HS256" is not an asymmetric`)
 	refuse(t, v, withHeader(good[:strings.LastIndex(good, ".")+1], `{"alg":"none"}`), ErrInvalid, `"none"`)
+	critical := testkit.Must(jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: ec}, new(jose.SignerOptions).WithCritical("x").WithHeader("x", 1)))
+	refuse(t, v, testkit.Must(testkit.Must(critical.Sign([]byte(`{}`))).CompactSerialize()), ErrInvalid, `"crit"`)
+	refuse(t, v, sign(jose.EdDSA, "ec", ed, ""), ErrInvalid, "signature is wrong")
+	refuse(t, v, sign(jose.RS256, "ed", strong, ""), ErrInvalid, "signature is wrong")
 	refuse(t, v, sign(jose.RS256, "ps", strong, ""), ErrInvalid, "signature is wrong")
 	refuse(t, v, sign(jose.RS256, "enc", strong, ""), ErrInvalid, "no such")
 	refuse(t, v, sign(jose.RS256, "weak", weak, ""), ErrInvalid, "no such")

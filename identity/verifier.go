@@ -12,25 +12,22 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-jose/go-jose/v4"
-	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/oauth2"
 
+	"github.com/ambit-gate/ambit/internal/memo"
 	"github.com/ambit-gate/ambit/internal/source"
-	"github.com/ambit-gate/ambit/rawjson"
 )
 
 const (
-	maxToken     = 256 << 10
-	maxMemoToken = 16 << 10
-	memoEntries  = 8 << 10
+	maxToken = 256 << 10
+	// usualToken is the length up to which a token is hashed with no allocation.
+	usualToken = 2 << 10
+	// identityRoom is in bytes, and holds some hundreds of the busiest tokens. Any
+	// other has its claims read again, which is cheap beside its signature.
+	identityRoom = 512 << 10
 )
 
-// Only asymmetric algorithms: a published key must never serve as a shared secret.
-var algorithms = []jose.SignatureAlgorithm{
-	jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512,
-	jose.ES256, jose.ES384, jose.ES512, jose.EdDSA,
-}
+type digest = [sha256.Size]byte
 
 // Options are a [Verifier]'s settings that are common to all issuers.
 type Options struct {
@@ -48,7 +45,7 @@ type Options struct {
 type Verifier struct {
 	providers []*provider
 	byIss     map[string]*provider
-	memo      *lru.Cache[[sha256.Size]byte, verified]
+	memo      memo.Memo[digest, verified]
 	log       *slog.Logger
 	now       func() time.Time
 }
@@ -60,17 +57,32 @@ type verified struct {
 	keys     *keySet
 }
 
+// size estimates the bytes that a memoized identity takes.
+func (v verified) size() int {
+	const fixed, perItem = 384, 32
+	id := v.identity
+	size := fixed + len(id.Principal) + len(id.Claims)
+	for _, role := range id.Roles {
+		size += perItem + len(role)
+	}
+	for _, hop := range id.Chain {
+		size += perItem + len(hop.Agent)
+	}
+	if id.Unreadable != nil {
+		size += len(id.Unreadable.Error())
+	}
+	return size
+}
+
 // NewVerifier returns a verifier of the issuers' tokens. It makes no request:
 // an issuer is first contacted when one of its tokens arrives.
 func NewVerifier(issuers []Issuer, o Options) (*Verifier, error) {
 	if err := ValidateIssuers(issuers); err != nil {
 		return nil, source.At("/issuers", err)
 	}
-	memo, err := lru.New[[sha256.Size]byte, verified](memoEntries)
-	if err != nil {
-		return nil, err
-	}
-	v := &Verifier{byIss: map[string]*provider{}, memo: memo, log: cmp.Or(o.Log, slog.Default()), now: time.Now}
+	v := &Verifier{byIss: map[string]*provider{}, log: cmp.Or(o.Log, slog.Default()), now: time.Now}
+	v.memo.Room, v.memo.Size = identityRoom, verified.size
+	var err error
 	for _, issuer := range issuers {
 		p := &provider{Issuer: issuer, maxChain: cmp.Or(o.MaxChain, DefaultMaxChain)}
 		if len(issuers) > 1 {
@@ -102,11 +114,11 @@ func (v *Verifier) Verify(ctx context.Context, bearer string) (*Identity, error)
 	if len(bearer) > maxToken {
 		return nil, fmt.Errorf("%w: it is longer than %d KiB", ErrInvalid, maxToken>>10)
 	}
-	now, digest := v.now(), sha256.Sum256([]byte(bearer))
-	if known, ok := v.memo.Get(digest); ok && now.Before(known.identity.Expires) && known.remote.current(ctx, now) == known.keys {
+	now, sum := v.now(), sha256.Sum256(append(make([]byte, 0, usualToken), bearer...))
+	if known, ok := v.memo.Get(sum); ok && now.Before(known.identity.Expires) && known.remote.current(ctx, now) == known.keys {
 		return known.identity, nil
 	}
-	result, err := v.verify(ctx, bearer, now)
+	result, err := v.verify(ctx, bearer, sum, now)
 	if errors.Is(err, ErrUnavailable) {
 		return nil, err
 	} else if err != nil {
@@ -115,25 +127,16 @@ func (v *Verifier) Verify(ctx context.Context, bearer string) (*Identity, error)
 	if id := result.identity; id.Unreadable != nil {
 		v.log.WarnContext(ctx, "a token does not say who acts, so its calls are denied", "principal", id.Principal, "reason", id.Unreadable)
 	}
-	if len(bearer) <= maxMemoToken {
-		v.memo.Add(digest, result)
-	}
+	v.memo.Put(sum, result)
 	return result.identity, nil
 }
 
-func (v *Verifier) verify(ctx context.Context, bearer string, now time.Time) (verified, error) {
-	// The parsers' own errors are dropped, as they may quote the token.
-	signed, err := jose.ParseSignedCompact(bearer, algorithms)
-	if other, ok := errors.AsType[*jose.ErrUnexpectedSignatureAlgorithm](err); ok {
-		return verified{}, fmt.Errorf("its algorithm %.20q is not an asymmetric signature", other.Got)
-	} else if err != nil {
-		return verified{}, errors.New("it is not a signed JWT; opaque and encrypted tokens cannot be read")
-	}
-	claims, err := rawjson.Parse(signed.UnsafePayloadWithoutVerification())
+func (v *Verifier) verify(ctx context.Context, bearer string, sum digest, now time.Time) (verified, error) {
+	signed, err := parseToken([]byte(bearer), sum)
 	if err != nil {
-		return verified{}, errors.New("its claims are not a JSON object with distinct names")
+		return verified{}, err
 	}
-	iss, _ := claims.Text("iss")
+	iss, _ := signed.claims.Text("iss")
 	p := v.byIss[iss]
 	if p == nil {
 		return verified{}, fmt.Errorf("wrong issuer: expected one of %q, received %.200q", slices.Sorted(maps.Keys(v.byIss)), iss)
@@ -142,7 +145,7 @@ func (v *Verifier) verify(ctx context.Context, bearer string, now time.Time) (ve
 	if err != nil {
 		return verified{}, err
 	}
-	identity, err := p.identify(claims, now)
+	identity, err := p.identify(signed.claims, now)
 	return verified{identity, p.remote, keys}, err
 }
 

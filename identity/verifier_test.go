@@ -241,15 +241,17 @@ func TestBadSettings(t *testing.T) {
 
 func BenchmarkVerify(b *testing.B) {
 	idp := startIssuer(b)
-	v := newVerifier(b, Issuer{URL: idp.URL, RolesClaim: "roles"})
 	bearer := token(b, idp, `"roles":["reader"],"act":{"sub":"b","act":{"sub":"a"}}`)
-	for _, name := range []string{"hit", "miss"} {
-		b.Run(name, func(b *testing.B) {
+	for _, c := range []struct {
+		name                   string
+		identities, signatures int
+	}{{"known", identityRoom, vouchedRoom}, {"only its signature known", 0, vouchedRoom}, {"new", 0, 0}} {
+		b.Run(c.name, func(b *testing.B) {
+			v := newVerifier(b, Issuer{URL: idp.URL, RolesClaim: "roles"})
+			v.memo.Room = c.identities
+			v.providers[0].remote.refresh(b.Context(), time.Now(), nil).keys.vouched.Room = c.signatures
 			b.ReportAllocs()
 			for b.Loop() {
-				if name == "miss" {
-					v.memo.Purge()
-				}
 				if _, err := v.Verify(b.Context(), bearer); err != nil {
 					b.Fatal(err)
 				}
