@@ -26,7 +26,7 @@ const (
 )
 
 // task reads the blocks.
-func (e envelope) task() (*Task, error) {
+func (e envelope) task(scopes *scopeMemo) (*Task, error) {
 	caveats := e.Caveats()
 	t := &Task{ID: e.taskID, KeyID: e.keyID, Blocks: make([]Block, len(caveats)), macaroon: e.Macaroon}
 	// The signing key and the first block's bytes stay out of the digest: a task
@@ -40,9 +40,13 @@ func (e envelope) task() (*Task, error) {
 			scratch = append(append(scratch[:0], digest[:]...), caveat.Id...)
 			digest = sha256.Sum256(scratch)
 		}
-		members, err := rawjson.ParseDeep(caveat.Id)
+		parse := rawjson.ParseDeep
+		if len(caveat.Id) > 2*sharedScope {
+			parse = rawjson.Parse // which leaves the rules of a scope that may be known
+		}
+		members, err := parse(caveat.Id)
 		if err == nil {
-			err = read(&t.Blocks[i], members)
+			err = read(&t.Blocks[i], members, scopes)
 		}
 		if err == nil && t.patternMemory() > scope.MaxPatternMemory {
 			err = fmt.Errorf("the token's patterns compile to more than %d MiB", scope.MaxPatternMemory>>20)
@@ -64,7 +68,7 @@ func (t *Task) patternMemory() (size int) {
 	return size
 }
 
-func (t *Task) readFirst(b *Block, members rawjson.Object) error {
+func (t *Task) readFirst(b *Block, members rawjson.Object, scopes *scopeMemo) error {
 	for _, m := range members {
 		var err error
 		switch m.Name {
@@ -83,7 +87,7 @@ func (t *Task) readFirst(b *Block, members rawjson.Object) error {
 		case "issued":
 			t.Issued, err = readTime(m.Value)
 		default:
-			err = b.readLimit(m)
+			err = b.readLimit(m, scopes)
 		}
 		if err != nil {
 			return fmt.Errorf("%.64q: %w", m.Name, err)
@@ -100,11 +104,11 @@ func (t *Task) readFirst(b *Block, members rawjson.Object) error {
 	return nil
 }
 
-func (t *Task) readLater(b *Block, members rawjson.Object) error {
+func (t *Task) readLater(b *Block, members rawjson.Object, scopes *scopeMemo) error {
 	for _, m := range members {
 		var err error
 		if m.Name != "agent" {
-			err = b.readLimit(m)
+			err = b.readLimit(m, scopes)
 		} else if b.Agent, _ = rawjson.Text(m.Value); badAgent(b.Agent) {
 			err = errBadAgent
 		}
@@ -121,13 +125,13 @@ func (t *Task) readLater(b *Block, members rawjson.Object) error {
 }
 
 // readLimit reads a member that any block may have.
-func (b *Block) readLimit(m rawjson.Member) (err error) {
+func (b *Block) readLimit(m rawjson.Member, scopes *scopeMemo) (err error) {
 	switch m.Name {
 	case "scope":
 		if m.Value.Kind() != '{' {
 			return errors.New("must be an object")
 		}
-		b.Scope, err = scope.FromObject(m.Object())
+		b.Scope, err = readScope(m, scopes)
 	case "expires":
 		b.Expires, err = readTime(m.Value)
 	case "proof":

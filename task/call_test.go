@@ -20,8 +20,8 @@ func proofToken() string {
 
 // bothWays runs a test with an empty memo, and with one that has seen a good call.
 func bothWays(t *testing.T, signed string, test func(*testing.T, *Verifier)) {
-	for _, size := range []int{0, memoSize} {
-		v := &Verifier{testKeys, newMemo(size)}
+	for _, size := range []int{0, memoRoom} {
+		v := newVerifier(testKeys, size)
 		if _, proof, err := v.Verify(signed, request, now); err != nil || proof == nil {
 			t.Fatalf("proof %v, error %v", proof, err)
 		}

@@ -2,17 +2,22 @@ package task
 
 import (
 	"crypto/sha256"
-	"math"
-	"sync"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/ambit-gate/ambit/internal/memo"
+	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/ambit-gate/ambit/scope"
 )
 
 const (
-	// memoSize bounds the memory of the tasks that a Verifier remembers: about a thousand ordinary ones.
-	memoSize = 8 << 20
-	// bytesPerCharacter is about what a task takes for each character of its token, patterns aside.
+	// memoRoom is in bytes: over a hundred ordinary tasks. Any other is verified
+	// again, which takes less time than a large memo would cost in garbage collection.
+	memoRoom = 1 << 20
+	// largeRooms is how many times that is set aside for the rare task that is slow to read again.
+	largeRooms = 4
+	// bytesPerCharacter is about what a task or a scope takes for each character of its text, patterns aside.
 	bytesPerCharacter = 16
+	// sharedScope is the length from which finding a scope is much quicker than reading it.
+	sharedScope = 512
 )
 
 type memoKey struct {
@@ -27,32 +32,49 @@ type memoEntry struct {
 	size int
 }
 
-// A memo holds verified tasks, and drops the least recently used when it is full.
-type memo struct {
-	mu      sync.Mutex
-	entries *simplelru.LRU[memoKey, memoEntry]
-	room    int
+// A taskMemo keeps large tasks apart, so that ordinary ones never fill the room that those need.
+type taskMemo struct {
+	usual, large memo.Memo[memoKey, memoEntry]
 }
 
-func newMemo(size int) *memo {
-	m := &memo{room: size}
-	// The only error is for a count below one.
-	m.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ memoKey, e memoEntry) { m.room += e.size })
-	return m
-}
-
-func (m *memo) get(key memoKey) (memoEntry, bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.entries.Get(key)
-}
-
-func (m *memo) add(key memoKey, e memoEntry) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.entries.Remove(key)
-	m.entries.Add(key, e)
-	for m.room -= e.size; m.room < 0; {
-		m.entries.RemoveOldest()
+func (m *taskMemo) get(key memoKey) (memoEntry, bool) {
+	if e, ok := m.usual.Get(key); ok {
+		return e, true
 	}
+	return m.large.Get(key)
+}
+
+func (m *taskMemo) put(key memoKey, e memoEntry) {
+	if e.size > m.usual.Room/largeRooms {
+		m.large.Put(key, e)
+	} else {
+		m.usual.Put(key, e)
+	}
+}
+
+func (e memoEntry) bytes() int { return e.size }
+
+type scopeEntry struct {
+	scope *scope.Scope
+	size  int
+}
+
+// A scopeMemo holds long scopes by their text, which many tasks have in common.
+type scopeMemo = memo.Memo[[sha256.Size]byte, scopeEntry]
+
+// readScope reads a block's scope. With nil scopes it remembers nothing.
+func readScope(m rawjson.Member, scopes *scopeMemo) (*scope.Scope, error) {
+	if len(m.Value) < sharedScope || scopes == nil {
+		return scope.FromObject(m.Object())
+	}
+	digest := sha256.Sum256(m.Value)
+	if known, ok := scopes.Get(digest); ok {
+		return known.scope, nil
+	}
+	// Parse copies the text, so the memo keeps no token alive.
+	s, err := scope.Parse(m.Value)
+	if err == nil {
+		scopes.Put(digest, scopeEntry{s, bytesPerCharacter*len(m.Value) + s.PatternMemory()})
+	}
+	return s, err
 }

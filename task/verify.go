@@ -14,12 +14,21 @@ const usualSize = 1024
 
 // A Verifier checks tokens and signed calls. It is safe for concurrent use.
 type Verifier struct {
-	keys Keys
-	memo *memo
+	keys   Keys
+	tasks  taskMemo
+	scopes scopeMemo
 }
 
 // NewVerifier returns a Verifier of the tasks that these keys signed.
-func NewVerifier(keys Keys) *Verifier { return &Verifier{keys, newMemo(memoSize)} }
+func NewVerifier(keys Keys) *Verifier { return newVerifier(keys, memoRoom) }
+
+func newVerifier(keys Keys, room int) *Verifier {
+	v := &Verifier{keys: keys}
+	v.tasks.usual.Room, v.tasks.usual.Size = room, memoEntry.bytes
+	v.tasks.large.Room, v.tasks.large.Size = largeRooms*room, memoEntry.bytes
+	v.scopes.Room, v.scopes.Size = room, func(e scopeEntry) int { return e.size }
+	return v
+}
 
 // Verify checks a token, or a signed call against the request that it came with.
 //
@@ -53,7 +62,7 @@ func (v *Verifier) Verify(presented string, r Request, now time.Time) (*Task, *P
 // authenticate returns the task if the presenter knows its signature.
 func (v *Verifier) authenticate(p presentation, r Request) (*Task, error) {
 	id := memoKey{sha256.Sum256(append(make([]byte, 0, usualSize), p.body...)), p.call != nil}
-	if known, ok := v.memo.get(id); ok {
+	if known, ok := v.tasks.get(id); ok {
 		// The key is looked up every time, so that retiring it bites at once.
 		key, err := v.keys.Key(known.task.KeyID)
 		if err != nil {
@@ -79,11 +88,11 @@ func (v *Verifier) authenticate(p presentation, r Request) (*Task, error) {
 		return nil, err
 	}
 	// Only now are the blocks read: a stranger cannot make us compile a scope.
-	t, err := e.task()
+	t, err := e.task(&v.scopes)
 	if err != nil {
 		return nil, err
 	}
-	v.memo.add(id, memoEntry{t, key, bytesPerCharacter*len(p.body) + t.patternMemory()})
+	v.tasks.put(id, memoEntry{t, key, bytesPerCharacter*len(p.body) + t.patternMemory()})
 	return t, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -59,16 +60,74 @@ func TestRetiredKeyBitesThroughTheMemo(t *testing.T) {
 	wantInvalid(t, err, "retired")
 }
 
-func TestMemoIsBounded(t *testing.T) {
-	root := testkit.Must(Mint(testKeys, grant()))
-	v := &Verifier{testKeys, newMemo(4 * bytesPerCharacter * len(root))}
-	for i := range 20 {
-		if _, _, err := v.Verify(withBlocks(root, fmt.Sprintf(`{"agent":"a%d"}`, i)), request, now); err != nil {
+// remembered reports whether the Verifier gives the very same task twice.
+func remembered(t *testing.T, v *Verifier, token string) bool {
+	t.Helper()
+	first, _, err := v.Verify(token, request, now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	second, _, _ := v.Verify(token, request, now)
+	return first == second
+}
+
+// longScope has an entry for each of n tools, which allows amounts up to limit.
+func longScope(n, limit int) string {
+	entries := make([]string, n)
+	for i := range entries {
+		entries[i] = fmt.Sprintf(`"tool_%d":{"args":{"to":{"one_of":["dana","lee"]},"amount":{"max":%d}}}`, i, limit)
+	}
+	return `{"tools":{` + strings.Join(entries, ",") + `}}`
+}
+
+func TestTasksShareOnlyTheSameScope(t *testing.T) {
+	v := NewVerifier(testKeys)
+	scopeOf := func(text string) *scope.Scope {
+		g := grant()
+		g.ID, g.Scope = newID(), parseScope(text)
+		verified, _, err := v.Verify(testkit.Must(Mint(testKeys, g)), request, now)
+		if err != nil {
 			t.Fatal(err)
 		}
+		if got := testkit.Must(verified.Blocks[0].Scope.MarshalJSON()); string(got) != text {
+			t.Errorf("got %s, want %s", got, text)
+		}
+		return verified.Blocks[0].Scope
 	}
-	if n := v.memo.entries.Len(); n != 3 {
-		t.Errorf("the memo holds %d tokens, and has room for 3", n)
+	for _, n := range []int{8, 100} {
+		if first := scopeOf(longScope(n, 1)); scopeOf(longScope(n, 2)) == first || scopeOf(longScope(n, 1)) != first {
+			t.Errorf("with %d tools, a scope was shared wrongly or not at all", n)
+		}
+	}
+}
+
+func TestALargeTaskIsRemembered(t *testing.T) {
+	if !remembered(t, NewVerifier(testKeys), withBlocks(testkit.Must(Mint(testKeys, grant())), `{"scope":`+longScope(2000, 1)+`}`)) {
+		t.Error("not memoized")
+	}
+}
+
+func TestMemosAreBounded(t *testing.T) {
+	live := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // which empties pools
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	root := testkit.Must(Mint(testKeys, grant()))
+	for _, tools := range []int{1, 30} {
+		const room = 256 << 10
+		v, before := newVerifier(testKeys, room), live()
+		for i := range 1000 / tools * 2 {
+			if !remembered(t, v, withBlocks(root, `{"scope":`+longScope(tools, i)+`}`)) {
+				t.Fatal("not memoized")
+			}
+		}
+		if held := live() - before; held > 4*room {
+			t.Errorf("with %d tools, two memos of room %d hold %d bytes", tools, room, held)
+		}
+		runtime.KeepAlive(v)
 	}
 }
 
@@ -78,9 +137,8 @@ func TestPatternsCannotFillMemory(t *testing.T) {
 		rules := strings.Repeat(`{"pattern":"^\\pL{900}$"},`, patterns)
 		return `{"scope":{"tools":{},"args":{"a":{"any_of":[` + rules + `{"any":true}]}}}}`
 	}
-	v := &Verifier{testKeys, newMemo(1 << 20)}
-	if _, _, err := v.Verify(withBlocks(root, block(1)), request, now); err != nil || v.memo.entries.Len() > 0 {
-		t.Errorf("a short token with a huge pattern must verify, and not fit the memo: %v", err)
+	if remembered(t, newVerifier(testKeys, 256<<10), withBlocks(root, block(1))) {
+		t.Error("a short token with a huge pattern must not fit the memo")
 	}
 	_, err := verify(withBlocks(root, block(1000)))
 	wantInvalid(t, err, "the scope's patterns compile to more than")
@@ -200,11 +258,11 @@ func BenchmarkVerifyAndJudge(b *testing.B) {
 		memo            int
 	}{
 		{"four blocks, no memo", token, 0},
-		{"memoized", token, memoSize},
-		{"signed call, memoized", testkit.Must(Sign(token, r, now)), memoSize},
+		{"memoized", token, memoRoom},
+		{"signed call, memoized", testkit.Must(Sign(token, r, now)), memoRoom},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			v := &Verifier{testKeys, newMemo(c.memo)}
+			v := newVerifier(testKeys, c.memo)
 			b.ReportAllocs()
 			for b.Loop() {
 				task, _, err := v.Verify(c.presented, r, now)
