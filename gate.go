@@ -11,17 +11,18 @@ import (
 
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/disk"
+	"github.com/ambit-gate/ambit/internal/memo"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/state"
 	"github.com/ambit-gate/ambit/task"
-	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 const (
 	defaultMaxChain = 8
 	defaultTTL      = time.Hour
-	notedFacts      = 1 << 14
+	// notedFacts is just under the count at which a map doubles, and takes about half a megabyte.
+	notedFacts = 26_000
 )
 
 // A Gate makes the decision. It is safe for concurrent use.
@@ -33,7 +34,7 @@ type Gate struct {
 	tokens *task.Verifier
 	// noted holds facts known to be in the store already. Facts are never taken
 	// back, so it saves writes and can grant nothing.
-	noted *lru.Cache[taskFact, struct{}]
+	noted memo.Memo[taskFact, struct{}]
 }
 
 // New checks the configuration and returns its gate.
@@ -44,11 +45,9 @@ func New(cfg Config) (*Gate, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	noted, err := lru.New[taskFact, struct{}](notedFacts)
-	if err != nil {
-		return nil, err
-	}
-	g := &Gate{cfg: cfg, declared: map[policy.Kind]*pattern.Table[Declaration]{}, tokens: task.NewVerifier(cfg.Keys), noted: noted}
+	g := &Gate{cfg: cfg, declared: map[policy.Kind]*pattern.Table[Declaration]{}, tokens: task.NewVerifier(cfg.Keys)}
+	g.noted.Room = notedFacts
+	var err error
 	for kind, declarations := range cfg.declarations() {
 		if g.declared[kind], err = pattern.NewTable(declarations); err != nil {
 			return nil, fmt.Errorf("%ss: %w", kind, err)

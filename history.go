@@ -2,6 +2,8 @@ package ambit
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"math/big"
 	"slices"
 	"strings"
@@ -23,13 +25,22 @@ const (
 	factSucceeded = "succeeded:"
 )
 
-// A taskFact carries its task's end, as an id can come again once the store has cleared the last task's facts.
-type taskFact struct {
-	task, fact string
-	ends       int64
+// A taskFact is a digest of a task and a fact. Half of SHA-256 is enough: to keep a
+// call from being noted, a caller would have to hit a given digest, not just any pair.
+type taskFact [sha256.Size / 2]byte
+
+func factOf(t *task.Task, fact string) taskFact {
+	// The task's end counts, as an id can come again once the store has cleared the last task's facts.
+	text := binary.AppendVarint(make([]byte, 0, 256), t.Ends().UnixNano())
+	text = append(binary.AppendVarint(text, int64(len(t.ID))), t.ID...)
+	sum := sha256.Sum256(append(text, fact...))
+	return taskFact(sum[:])
 }
 
-func factOf(t *task.Task, fact string) taskFact { return taskFact{t.ID, fact, t.Ends().UnixNano()} }
+func (g *Gate) hasNoted(t *task.Task, fact string) bool {
+	_, ok := g.noted.Get(factOf(t, fact))
+	return ok
+}
 
 func taskOwner(id string) string { return "task/" + id }
 
@@ -113,23 +124,17 @@ func (h scopeHistory) anyTool(prefix, tools string) (bool, error) {
 	return slices.ContainsFunc(facts, func(fact string) bool { return pattern.Match(tools, strings.TrimPrefix(fact, prefix)) }), err
 }
 
-// calledFact is what to note when the call is let through, or empty.
-func (d *Decision) calledFact() string {
-	if d.caller.Task == nil || !d.call.isTool() {
+// unnoted is the fact that the task called this tool, or empty if the store need not hear of it.
+func (d *Decision) unnoted() string {
+	if d.caller.Task == nil || !d.call.isTool() || d.dry() || d.gate.hasNoted(d.caller.Task, factCalled+d.call.Name) {
 		return ""
 	}
 	return factCalled + d.call.Name
 }
 
-// unnoted reports whether the store has yet to hear that the task called this tool.
-func (d *Decision) unnoted() bool {
-	fact := d.calledFact()
-	return fact != "" && !d.dry() && !d.gate.noted.Contains(factOf(d.caller.Task, fact))
-}
-
 // note stores facts about the caller's task.
 func (g *Gate) note(ctx context.Context, c *Caller, facts []string) error {
-	facts = slices.DeleteFunc(facts, func(fact string) bool { return g.noted.Contains(factOf(c.Task, fact)) })
+	facts = slices.DeleteFunc(facts, func(fact string) bool { return g.hasNoted(c.Task, fact) })
 	if len(facts) == 0 {
 		return nil
 	}
@@ -145,7 +150,7 @@ func (g *Gate) note(ctx context.Context, c *Caller, facts []string) error {
 		return err
 	}
 	for _, fact := range facts {
-		g.noted.Add(factOf(c.Task, fact), struct{}{})
+		g.noted.Put(factOf(c.Task, fact), struct{}{})
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func (d *Decision) taskGate(ctx context.Context, grantedBy []string, call *scope
 	needsStore := slices.ContainsFunc(all, stateful) || slices.ContainsFunc(oneOf, stateful)
 	if !needsStore {
 		rulings, err = rule(all, oneOf, call, nil)
-		needsStore = d.mayRun(rulings) && (slices.ContainsFunc(rulings, func(r ruling) bool { return r.asks() }) || d.unnoted())
+		needsStore = d.mayRun(rulings) && (slices.ContainsFunc(rulings, func(r ruling) bool { return r.asks() }) || d.unnoted() != "")
 	}
 	var waiting *finding
 	if needsStore && err == nil {
@@ -126,7 +126,7 @@ func (d *Decision) mayRun(rulings []ruling) bool {
 }
 
 func (d *Decision) ruleAndSpend(ctx context.Context, all, oneOf []binding, call *scope.Call) (rulings []ruling, waiting *finding, err error) {
-	runs := false
+	runs, called := false, d.unnoted()
 	err = d.gate.cfg.State.Update(ctx, d.caller.Principal, func(tx state.Tx) (err error) {
 		past := &history{tx: tx, caller: &d.caller, now: d.started}
 		if d.call.Continues != "" {
@@ -150,7 +150,7 @@ func (d *Decision) ruleAndSpend(ctx context.Context, all, oneOf []binding, call 
 		case d.dry():
 			return errRollback
 		case runs:
-			return past.charge(rulings, d.calledFact())
+			return past.charge(rulings, called)
 		}
 		return nil
 	})
@@ -159,8 +159,8 @@ func (d *Decision) ruleAndSpend(ctx context.Context, all, oneOf []binding, call 
 	}
 	if err != nil {
 		d.Ask = false
-	} else if runs && d.caller.Task != nil {
-		d.gate.noted.Add(factOf(d.caller.Task, d.calledFact()), struct{}{})
+	} else if runs && called != "" {
+		d.gate.noted.Put(factOf(d.caller.Task, called), struct{}{})
 	}
 	return rulings, waiting, err
 }

@@ -49,7 +49,7 @@ func scanApproval(rows *sql.Rows) (a state.Approval, err error) {
 	return a, err
 }
 
-func (t tx) Approval(binding string) (*state.Approval, error) {
+func (t *tx) Approval(binding string) (*state.Approval, error) {
 	found, err := all(t.session, scanApproval, `SELECT record, binding FROM approvals WHERE binding = $1 ORDER BY place DESC LIMIT 1`, []byte(binding))
 	if err != nil || len(found) == 0 {
 		return nil, err
@@ -57,12 +57,12 @@ func (t tx) Approval(binding string) (*state.Approval, error) {
 	return &found[0], nil
 }
 
-func (t tx) Requested(principal string, since time.Time) (int, error) {
+func (t *tx) Requested(principal string, since time.Time) (int, error) {
 	return one(t.session, column[int], `SELECT count(*) FROM approvals WHERE principal = $1 AND requested > $2 AND status IN ($3, $4)`,
 		principal, after(since), string(state.Pending), string(state.Denied))
 }
 
-func (t tx) PutApproval(a *state.Approval) error {
+func (t *tx) PutApproval(a *state.Approval) error {
 	record, err := toRecord(a)
 	if err != nil {
 		return err

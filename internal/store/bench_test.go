@@ -1,6 +1,7 @@
 package store
 
 import (
+	"crypto/rand"
 	"testing"
 	"time"
 
@@ -25,6 +26,33 @@ func BenchmarkSpend(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkMark notes a new task's first call, for one caller and for 16 on each core.
+func BenchmarkMark(b *testing.B) {
+	for name, newPlace := range places {
+		mark := func(s *Store) {
+			id := rand.Text()
+			check(b, s.Update(b.Context(), id, func(tx state.Tx) error {
+				_, err := tx.Mark("task/"+id, "called:search", time.Now().Add(time.Hour))
+				return err
+			}))
+		}
+		b.Run(name+"/alone", func(b *testing.B) {
+			for s := newPlace(b).open(b); b.Loop(); {
+				mark(s)
+			}
+		})
+		b.Run(name+"/together", func(b *testing.B) {
+			s := newPlace(b).open(b)
+			b.SetParallelism(16)
+			b.RunParallel(func(pb *testing.PB) {
+				for pb.Next() {
+					mark(s)
+				}
+			})
+		})
 	}
 }
 

@@ -71,6 +71,9 @@ func TestSpentIsExact(t *testing.T) {
 				outcome := rapid.SampledFrom([]error{nil, nil, errStop}).Draw(rt, "outcome")
 				err := s.Update(t.Context(), "alice", func(tx state.Tx) error {
 					for _, one := range batch {
+						if rapid.Bool().Draw(rt, "checked first") {
+							must(tx.Spent(counter, instant.Draw(rt, "window")))
+						}
 						check(rt, tx.Spend(one))
 					}
 					return outcome

@@ -46,17 +46,23 @@ func scanCounter(rows *sql.Rows) (c Counter, err error) {
 	return c, err
 }
 
-func (t tx) Spent(counter string, since time.Time) (*big.Rat, error) {
-	found, err := all(t.session, scanCounter, `SELECT counter, sum_before,
-		(SELECT sum_after FROM spends WHERE counter = $1 ORDER BY spent_at DESC LIMIT 1)
-		FROM spends WHERE counter = $1 AND spent_at > $2 ORDER BY spent_at LIMIT 1`, key(counter), after(since))
+func (t *tx) Spent(counter string, since time.Time) (*big.Rat, error) {
+	atStart := new(big.Rat) // of the window, which is the sum now if nothing was spent in it
+	last, err := all(t.session, func(rows *sql.Rows) (entry, error) { return scanEntry(rows, decimal{atStart}) },
+		`SELECT spent_at, expires, sum_before, sum_after,
+		coalesce((SELECT sum_before FROM spends WHERE counter = $1 AND spent_at > $2 ORDER BY spent_at LIMIT 1), sum_after)
+		FROM spends WHERE counter = $1 ORDER BY spent_at DESC LIMIT 1`, key(counter), after(since))
 	if err != nil {
 		return nil, err
 	}
-	if len(found) == 0 {
+	if t.latest == nil {
+		t.latest = map[string][]entry{}
+	}
+	t.latest[counter] = last
+	if len(last) == 0 {
 		return new(big.Rat), nil
 	}
-	return found[0].Spent, nil
+	return atStart.Sub(last[0].after, atStart), nil
 }
 
 // An entry is what a counter lost at one instant.
@@ -65,19 +71,28 @@ type entry struct {
 	before, after *big.Rat
 }
 
-func scanEntry(rows *sql.Rows) (entry, error) {
+func scanEntry(rows *sql.Rows, others ...any) (entry, error) {
 	e := entry{before: new(big.Rat), after: new(big.Rat)}
-	err := rows.Scan(&e.at, &e.expires, decimal{e.before}, decimal{e.after})
+	err := rows.Scan(append([]any{&e.at, &e.expires, decimal{e.before}, decimal{e.after}}, others...)...)
 	return e, err
 }
 
-func (t tx) Spend(s state.Spend) error {
-	counter, at := key(s.Counter), s.At.UnixMicro()
-	// The entry at or just before this instant, and any later ones: there are
-	// some if callers read the clock in one order and got the lock in another.
-	entries, err := all(t.session, scanEntry, `SELECT spent_at, expires, sum_before, sum_after FROM spends
+// entriesFrom returns a counter's entry at or just before an instant, and any later ones:
+// there are some if callers read the clock in one order and got the lock in another.
+func (t *tx) entriesFrom(counter string, at int64) ([]entry, error) {
+	if last, known := t.latest[counter]; known && (len(last) == 0 || last[0].at <= at) {
+		return last, nil
+	}
+	return all(t.session, func(rows *sql.Rows) (entry, error) { return scanEntry(rows) },
+		`SELECT spent_at, expires, sum_before, sum_after FROM spends
 		WHERE counter = $1 AND spent_at >= coalesce((SELECT max(spent_at) FROM spends WHERE counter = $1 AND spent_at <= $2), $2)
-		ORDER BY spent_at`, counter, at)
+		ORDER BY spent_at`, key(counter), at)
+}
+
+func (t *tx) Spend(s state.Spend) error {
+	counter, at := key(s.Counter), s.At.UnixMicro()
+	entries, err := t.entriesFrom(s.Counter, at)
+	delete(t.latest, s.Counter)
 	if err != nil {
 		return err
 	}

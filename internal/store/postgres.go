@@ -131,6 +131,11 @@ func (b *postgres) transact(ctx context.Context, lock string, fn func(session) e
 	return transaction.Commit()
 }
 
+// update leaves it to the server to flush concurrent commits together.
+func (b *postgres) update(ctx context.Context, lock string, fn func(session) error) error {
+	return b.transact(ctx, lock, fn)
+}
+
 func (b *postgres) read(ctx context.Context, fn func(session) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

@@ -37,6 +37,10 @@ type sqlite struct {
 	file   *flock.Flock
 	writer *preparedConn
 
+	// group is the transaction that updates may join, if there is one. It is guarded by joining.
+	joining turn
+	group   *group
+
 	revoked atomic.Pointer[signalledSet]
 	looks   coalesce.Work[signal]
 
@@ -50,7 +54,7 @@ func newSQLite(store *Store, stateDir, fileName string) (*sqlite, error) {
 		return nil, errors.New("the store needs a state directory or a database URL")
 	}
 	path, err := filepath.Abs(filepath.Join(stateDir, fileName))
-	return &sqlite{store: store, path: path, turn: newTurn(), file: flock.New(path + ".lock"), users: flock.New(path + useSuffix)}, err
+	return &sqlite{store: store, path: path, turn: newTurn(), joining: newTurn(), file: flock.New(path + ".lock"), users: flock.New(path + useSuffix)}, err
 }
 
 func (b *sqlite) connect(ctx context.Context) error {
@@ -85,6 +89,10 @@ func (b *sqlite) open(ctx context.Context) error {
 		Scheme: "file", OmitHost: true, Path: filepath.ToSlash(b.path),
 		RawQuery: fmt.Sprintf("modeof=%s&_pragma=busy_timeout(%d)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)",
 			strings.ReplaceAll(url.QueryEscape(b.path), "+", "%20"), patience.Milliseconds()),
+	}
+	if filepath.Base(b.path) == FileName {
+		// Calls touch few pages, so each connection's cache can be small. A group's savepoints need no temporary file.
+		uri.RawQuery += "&_pragma=cache_size(-512)&_pragma=temp_store(memory)"
 	}
 	pool, err := driver.Open(uri.String())
 	if err != nil {

@@ -48,6 +48,8 @@ type backend interface {
 	connect(ctx context.Context) error
 	// transact commits what fn does if it returns nil. Transactions with one lock name never overlap.
 	transact(ctx context.Context, lock string, fn func(session) error) error
+	// update is transact for a call's short transaction, which may share its commit with others.
+	update(ctx context.Context, lock string, fn func(session) error) error
 	read(ctx context.Context, fn func(session) error) error
 	// revocations returns the current set, connecting first if it has to.
 	revocations(ctx context.Context) (state.RevocationSet, error)
@@ -100,20 +102,30 @@ func (s *Store) Close() error {
 
 // Update implements [state.Store].
 func (s *Store) Update(ctx context.Context, principal string, fn func(state.Tx) error) error {
-	return s.write(ctx, principalLock(principal), func(q session) error { return fn(tx{q}) })
+	if err := s.readyToWrite(ctx); err != nil {
+		return err
+	}
+	return s.backend.update(ctx, principalLock(principal), func(q session) error { return fn(&tx{session: q}) })
 }
 
 func principalLock(principal string) string { return "principal " + principal }
 
 // write runs fn in a transaction. Transactions with one lock name never overlap, in any process.
 func (s *Store) write(ctx context.Context, lock string, fn func(session) error) error {
+	if err := s.readyToWrite(ctx); err != nil {
+		return err
+	}
+	return s.backend.transact(ctx, lock, fn)
+}
+
+func (s *Store) readyToWrite(ctx context.Context) error {
 	if err := s.connect(ctx); err != nil {
 		return err
 	}
 	// A hook process is gone long before the background sweep would run. A
-	// failure here is left for that sweep, or the write below, to report.
+	// failure here is left for that sweep, or the write itself, to report.
 	s.firstWrite.Do(func() { _, _ = s.sweep(ctx, time.Now()) })
-	return s.backend.transact(ctx, lock, fn)
+	return nil
 }
 
 // read runs fn outside any transaction, without waiting for writers.

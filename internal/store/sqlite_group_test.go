@@ -1,0 +1,77 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/ambit-gate/ambit/state"
+)
+
+func marked(s *Store, fact string) (found bool) {
+	must(0, s.read(context.Background(), func(q session) (err error) {
+		found, err = (&tx{session: q}).Marked("task", fact)
+		return err
+	}))
+	return found
+}
+
+// Whatever its neighbours in a group do, an update that succeeds is visible elsewhere at once, and one that fails never is.
+func TestConcurrentUpdatesStandOrFallAlone(t *testing.T) {
+	p := place{dir: t.TempDir()}
+	s, other := p.open(t), p.open(t)
+	var callers sync.WaitGroup
+	for caller := range 16 {
+		callers.Go(func() {
+			for n := range 30 {
+				fact, fate := fmt.Sprint(caller, " ", n), (caller+n)%3
+				err := func() (err error) {
+					defer func() {
+						if recover() != nil {
+							err = errStop
+						}
+					}()
+					return s.Update(t.Context(), fmt.Sprint(caller), func(tx state.Tx) error {
+						must(tx.Mark("task", fact, later))
+						if fate == 1 {
+							panic(errStop)
+						}
+						return []error{0: nil, 2: errStop}[fate]
+					})
+				}()
+				if kept := marked(other, fact); kept != (fate == 0) || errors.Is(err, errStop) == kept {
+					t.Errorf("update %s, of fate %d: kept %v, error %v", fact, fate, kept, err)
+				}
+			}
+		})
+	}
+	callers.Wait()
+}
+
+// SQLite itself rolls a whole transaction back on some errors, such as a full disk.
+func TestALostGroupFailsEveryMember(t *testing.T) {
+	s := place{dir: t.TempDir()}.open(t)
+	check(t, s.Ping(t.Context()))
+	var callers sync.WaitGroup
+	for caller := range 16 {
+		callers.Go(func() {
+			for n := range 30 {
+				fact := fmt.Sprint(caller, " ", n)
+				err := s.Update(t.Context(), "alice", func(update state.Tx) error {
+					must(update.Mark("task", fact, later))
+					if (caller+n)%8 == 0 {
+						must(update.(*tx).exec(`ROLLBACK`))
+						return errStop
+					}
+					return nil
+				})
+				if kept := marked(s, fact); kept != (err == nil) {
+					t.Errorf("update %s: kept %v, error %v", fact, kept, err)
+				}
+			}
+		})
+	}
+	callers.Wait()
+}
