@@ -1,14 +1,14 @@
 package task
 
 import (
-	"crypto/rand"
+	"encoding/base32"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 	"gopkg.in/macaroon.v2"
 
 	"github.com/ambit-gate/ambit/scope"
@@ -45,8 +45,13 @@ type Narrowing struct {
 	Proof   bool
 }
 
-// newID returns a random task id.
-func newID() string { return strings.ToLower(rand.Text()) }
+var idEncoding = base32.NewEncoding("0123456789abcdefghijklmnopqrstuv").WithPadding(base32.NoPadding)
+
+// newID returns a task id that sorts by time, so that a database keeps the tasks now at work on a few pages.
+func newID() string {
+	id := uuid.Must(uuid.NewV7()) // crypto/rand never fails
+	return idEncoding.EncodeToString(id[:])
+}
 
 // Mint returns the token of a new task. The same key and grant give the same
 // token, if ID and Issued are set, so a retry can be answered without storing it.
