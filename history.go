@@ -133,19 +133,21 @@ func (d *Decision) unnoted() string {
 }
 
 // note stores facts about the caller's task.
-func (g *Gate) note(ctx context.Context, c *Caller, facts []string) error {
-	facts = slices.DeleteFunc(facts, func(fact string) bool { return g.hasNoted(c.Task, fact) })
-	if len(facts) == 0 {
-		return nil
-	}
-	err := g.cfg.State.Update(ctx, c.Principal, func(tx state.Tx) error {
-		for _, fact := range facts {
-			if _, err := tx.Mark(taskOwner(c.Task.ID), fact, c.Task.Ends()); err != nil {
-				return err
+func (g *Gate) note(ctx context.Context, c *Caller, facts []string) (err error) {
+	switch facts = slices.DeleteFunc(facts, func(fact string) bool { return g.hasNoted(c.Task, fact) }); len(facts) {
+	case 0:
+	case 1:
+		_, err = g.cfg.State.Mark(ctx, taskOwner(c.Task.ID), facts[0], c.Task.Ends())
+	default:
+		err = g.cfg.State.Update(ctx, c.Principal, func(tx state.Tx) error {
+			for _, fact := range facts {
+				if _, err := tx.Mark(taskOwner(c.Task.ID), fact, c.Task.Ends()); err != nil {
+					return err
+				}
 			}
-		}
-		return nil
-	})
+			return nil
+		})
+	}
 	if err != nil {
 		return err
 	}

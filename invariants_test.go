@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/testkit"
@@ -145,11 +146,31 @@ func (s failingStore) Revoked(ctx context.Context, c state.Caller) (*state.Revoc
 	return s.Store.Revoked(ctx, c)
 }
 
+func (s failingStore) Mark(ctx context.Context, owner, fact string, expires time.Time) (bool, error) {
+	if *s.writes {
+		return false, errDown
+	}
+	return s.Store.Mark(ctx, owner, fact, expires)
+}
+
 func (s failingStore) Update(ctx context.Context, principal string, fn func(state.Tx) error) error {
 	if *s.writes {
 		return errDown
 	}
 	return s.Store.Update(ctx, principal, fn)
+}
+
+func TestACallThatCannotBeNotedIsDenied(t *testing.T) {
+	var reads, writes bool
+	f := newFixture(t, func(c *ambit.Config) { c.State = failingStore{c.State, &reads, &writes} })
+	token := f.start("tools: {send_money: {open: true}, fetch_url: {open: true}}")
+	narrowed := f.holder(f.narrow(token, "billing", "tools: {send_money: {open: true, never_after: [fetch_url]}}"))
+	writes = true
+	f.expect(f.holder(token), "fetch_url", ambit.CodeStateUnavailable)
+	writes = false
+	f.expect(narrowed, "send_money", allowed)
+	f.expect(f.holder(token), "fetch_url", allowed)
+	f.expect(narrowed, "send_money", ambit.CodeOutOfOrder)
 }
 
 // Whatever fails denies, the next call is judged afresh, and each allowed call has its record first.

@@ -40,15 +40,16 @@ func (d *Decision) taskGate(ctx context.Context, grantedBy []string, call *scope
 	stateful := func(b binding) bool { return b.scope.Stateful(call) }
 
 	var rulings []ruling
-	var err error
-	needsStore := slices.ContainsFunc(all, stateful) || slices.ContainsFunc(oneOf, stateful)
-	if !needsStore {
-		rulings, err = rule(all, oneOf, call, nil)
-		needsStore = d.mayRun(rulings) && (slices.ContainsFunc(rulings, func(r ruling) bool { return r.asks() }) || d.unnoted() != "")
-	}
 	var waiting *finding
-	if needsStore && err == nil {
-		rulings, waiting, err = d.ruleAndSpend(ctx, all, oneOf, call)
+	var err error
+	if slices.ContainsFunc(all, stateful) || slices.ContainsFunc(oneOf, stateful) {
+		rulings, waiting, err = d.ruleAndSpend(ctx, func(past *history) ([]ruling, error) { return rule(all, oneOf, call, past) })
+	} else if rulings, err = rule(all, oneOf, call, nil); err == nil && d.mayRun(rulings) {
+		if slices.ContainsFunc(rulings, func(r ruling) bool { return r.asks() }) {
+			_, waiting, err = d.ruleAndSpend(ctx, func(*history) ([]ruling, error) { return rulings, nil })
+		} else if called := d.unnoted(); called != "" {
+			err = g.note(ctx, &d.caller, []string{called})
+		}
 	}
 	if err != nil {
 		d.refuse("state", stateUnavailable(err))
@@ -125,7 +126,7 @@ func (d *Decision) mayRun(rulings []ruling) bool {
 	return d.Allowed() && !slices.ContainsFunc(rulings, func(r ruling) bool { return r.refuses() })
 }
 
-func (d *Decision) ruleAndSpend(ctx context.Context, all, oneOf []binding, call *scope.Call) (rulings []ruling, waiting *finding, err error) {
+func (d *Decision) ruleAndSpend(ctx context.Context, rule func(*history) ([]ruling, error)) (rulings []ruling, waiting *finding, err error) {
 	runs, called := false, d.unnoted()
 	err = d.gate.cfg.State.Update(ctx, d.caller.Principal, func(tx state.Tx) (err error) {
 		past := &history{tx: tx, caller: &d.caller, now: d.started}
@@ -135,7 +136,7 @@ func (d *Decision) ruleAndSpend(ctx context.Context, all, oneOf []binding, call 
 				return err
 			}
 		}
-		if rulings, err = rule(all, oneOf, call, past); err != nil {
+		if rulings, err = rule(past); err != nil {
 			return err
 		}
 		if !d.mayRun(rulings) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
-	"github.com/ambit-gate/ambit/state"
 	"github.com/ambit-gate/ambit/task"
 )
 
@@ -106,11 +105,7 @@ func (g *Gate) Present(ctx context.Context, caller Caller, token string, r task.
 	if proof == nil {
 		return caller, nil
 	}
-	fresh := false
-	err = g.cfg.State.Update(ctx, t.Principal, func(tx state.Tx) (err error) {
-		fresh, err = tx.Mark("nonce/"+t.ID, proof.Nonce, proof.Expires)
-		return err
-	})
+	fresh, err := g.cfg.State.Mark(ctx, "nonce/"+t.ID, proof.Nonce, proof.Expires)
 	if err != nil {
 		return caller.failing(stateUnavailable(err)), nil
 	}

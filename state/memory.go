@@ -69,6 +69,14 @@ func (m *memory) Revoke(_ context.Context, r Revocation) error {
 	return nil
 }
 
+func (m *memory) Mark(ctx context.Context, owner, fact string, expires time.Time) (fresh bool, err error) {
+	err = m.Update(ctx, "", func(tx Tx) error {
+		fresh, err = tx.Mark(owner, fact, expires)
+		return err
+	})
+	return fresh, err
+}
+
 func (m *memory) Update(ctx context.Context, _ string, fn func(Tx) error) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()

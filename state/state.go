@@ -20,6 +20,10 @@ type Store interface {
 	// Revoke stores a revocation.
 	Revoke(ctx context.Context, r Revocation) error
 
+	// Mark is [Tx.Mark] on its own, which costs less than a transaction.
+	// When it returns, every process sees the fact.
+	Mark(ctx context.Context, owner, fact string, expires time.Time) (fresh bool, err error)
+
 	// Update runs fn in a transaction, and keeps its writes only if it returns
 	// nil. Transactions with the same principal never overlap, in any process.
 	// fn must not call the Store.

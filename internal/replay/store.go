@@ -66,6 +66,10 @@ func (s *store) Revoke(ctx context.Context, r state.Revocation) error {
 	return s.own().Revoke(ctx, r)
 }
 
+func (s *store) Mark(ctx context.Context, owner, fact string, expires time.Time) (bool, error) {
+	return s.own().Mark(ctx, owner, fact, expires)
+}
+
 func (s *store) Update(ctx context.Context, principal string, fn func(state.Tx) error) error {
 	return s.windows.Update(ctx, principal, func(windows state.Tx) error {
 		return s.own().Update(ctx, principal, func(own state.Tx) error { return fn(tx{own, windows, s}) })

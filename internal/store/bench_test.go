@@ -1,7 +1,7 @@
 package store
 
 import (
-	"crypto/rand"
+	"fmt"
 	"testing"
 	"time"
 
@@ -33,11 +33,7 @@ func BenchmarkSpend(b *testing.B) {
 func BenchmarkMark(b *testing.B) {
 	for name, newPlace := range places {
 		mark := func(s *Store) {
-			id := rand.Text()
-			check(b, s.Update(b.Context(), id, func(tx state.Tx) error {
-				_, err := tx.Mark("task/"+id, "called:search", time.Now().Add(time.Hour))
-				return err
-			}))
+			must(s.Mark(b.Context(), fmt.Sprint("task/", time.Now().UnixNano()), "called:search", time.Now().Add(time.Hour)))
 		}
 		b.Run(name+"/alone", func(b *testing.B) {
 			for s := newPlace(b).open(b); b.Loop(); {

@@ -8,10 +8,12 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/errgroup"
 	"pgregory.net/rapid"
 
 	"github.com/ambit-gate/ambit/internal/testkit"
@@ -46,6 +48,34 @@ func TestMarks(t *testing.T) {
 				t.Error("Marked confuses facts or owners")
 			}
 		})
+	})
+}
+
+func TestALoneMarkIsFreshOnce(t *testing.T) {
+	eachStore(t, checkLoneMarks)
+}
+
+func checkLoneMarks(t *testing.T, s state.Store) {
+	const facts = 20
+	var callers errgroup.Group
+	var fresh atomic.Int64
+	for range 8 {
+		callers.Go(func() error {
+			for fact := range facts {
+				if added, err := s.Mark(t.Context(), "task", fmt.Sprint(fact), later); err != nil {
+					return err
+				} else if added {
+					fresh.Add(1)
+				}
+			}
+			return nil
+		})
+	}
+	check(t, callers.Wait())
+	update(t, s, func(tx state.Tx) {
+		if seen := len(must(tx.Marks("task", ""))); seen != facts || fresh.Load() != facts {
+			t.Errorf("of %d facts, %d were fresh and %d are stored", facts, fresh.Load(), seen)
+		}
 	})
 }
 

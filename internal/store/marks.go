@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,18 @@ type tx struct {
 	session
 	// latest holds what Spent saw of each counter, its last entry or none, so that Spend need not read it again.
 	latest map[string][]entry
+}
+
+// Mark implements [state.Store].
+func (s *Store) Mark(ctx context.Context, owner, fact string, expires time.Time) (fresh bool, err error) {
+	if err := s.readyToWrite(ctx); err != nil {
+		return false, err
+	}
+	err = s.backend.apply(ctx, func(q session) (err error) {
+		fresh, err = (&tx{session: q}).Mark(owner, fact, expires)
+		return err
+	})
+	return fresh && err == nil, err
 }
 
 func (t *tx) Mark(owner, fact string, expires time.Time) (bool, error) {

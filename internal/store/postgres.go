@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
@@ -18,6 +19,8 @@ import (
 const (
 	postgresConnections = 16
 	trailConnections    = 4
+
+	serializationFailure = "40001"
 )
 
 type postgres struct {
@@ -134,6 +137,16 @@ func (b *postgres) transact(ctx context.Context, lock string, fn func(session) e
 // update leaves it to the server to flush concurrent commits together.
 func (b *postgres) update(ctx context.Context, lock string, fn func(session) error) error {
 	return b.transact(ctx, lock, fn)
+}
+
+// apply takes one round trip for each statement, where a transaction adds three.
+func (b *postgres) apply(ctx context.Context, fn func(session) error) error {
+	err := b.read(ctx, fn)
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == serializationFailure {
+		// The server's default isolation is stricter than ours, and two statements met.
+		return b.transact(ctx, "apply", fn)
+	}
+	return err
 }
 
 func (b *postgres) read(ctx context.Context, fn func(session) error) error {

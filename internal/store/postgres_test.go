@@ -95,6 +95,12 @@ func TestReplicaOutOfTouchDeniesAndRecovers(t *testing.T) {
 	eventually(t, "the replica spends again", func() bool { return spend(replica) == nil })
 }
 
+func TestLoneMarksOnAStrictServer(t *testing.T) {
+	p := newPostgresPlace(t)
+	p.url += "&default_transaction_isolation=serializable"
+	checkLoneMarks(t, p.open(t))
+}
+
 func TestFrozenReplicaLosesItsLock(t *testing.T) {
 	p := newPostgresPlace(t)
 	p.start(t, "spend, then hang in a transaction")

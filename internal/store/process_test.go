@@ -47,6 +47,7 @@ var jobs = map[string]func(*Store){
 	},
 	"spend, then hang in a transaction": func(s *Store) {
 		must(0, spend(s))
+		must(s.Mark(context.Background(), "task", "called", later))
 		must(0, s.Update(context.Background(), "alice", func(tx state.Tx) error {
 			must(0, tx.Spend(state.Spend{Counter: "budget", Amount: price, Expires: later}))
 			pause()
@@ -166,6 +167,9 @@ func TestKilledProcessKeepsOnlyWhatItCommitted(t *testing.T) {
 		update(t, s, func(tx state.Tx) {
 			if spent := must(tx.Spent("budget", time.Time{})); spent.Cmp(price) != 0 {
 				t.Errorf("spent = %v, want %v", spent, price)
+			}
+			if !must(tx.Marked("task", "called")) {
+				t.Error("a mark died with its process")
 			}
 		})
 	})

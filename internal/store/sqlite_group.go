@@ -16,28 +16,37 @@ type group struct {
 	done chan struct{}
 }
 
-func (b *sqlite) update(ctx context.Context, lock string, fn func(session) error) error {
+func (b *sqlite) update(ctx context.Context, _ string, fn func(session) error) error {
+	return b.join(ctx, fn, (*group).runApart)
+}
+
+func (b *sqlite) apply(ctx context.Context, fn func(session) error) error {
+	return b.join(ctx, fn, (*group).run)
+}
+
+// join has run put fn in the open group, or else leads a new one.
+func (b *sqlite) join(ctx context.Context, fn func(session) error, run func(*group, func(session) error) error) error {
 	if err := b.joining.take(ctx); err != nil {
 		return err
 	}
 	g := b.group
 	if g == nil {
-		return b.lead(ctx, lock, fn)
+		return b.lead(ctx, fn)
 	}
 	err := func() error {
 		defer b.joining.end()
-		return g.run(fn)
+		return run(g, fn)
 	}()
 	<-g.done
 	return cmp.Or(g.err, err)
 }
 
 // lead runs fn in a new transaction, lets in whoever is ready, and commits.
-func (b *sqlite) lead(ctx context.Context, lock string, fn func(session) error) error {
+func (b *sqlite) lead(ctx context.Context, fn func(session) error) error {
 	defer b.joining.end()
 	g := &group{done: make(chan struct{})}
 	defer close(g.done)
-	g.err = b.transact(ctx, lock, func(q session) error {
+	g.err = b.transact(ctx, "", func(q session) error {
 		if err := fn(q); err != nil {
 			return err
 		}
@@ -52,8 +61,16 @@ func (b *sqlite) lead(ctx context.Context, lock string, fn func(session) error) 
 	return g.err
 }
 
-// run takes back what fn wrote if it fails or panics. If even that fails, so does the group.
-func (g *group) run(fn func(session) error) (err error) {
+// run fails the whole group if fn fails, as SQLite may then have rolled it back.
+func (g *group) run(fn func(session) error) error {
+	if g.err == nil {
+		g.err = fn(g.q)
+	}
+	return g.err
+}
+
+// runApart takes back only what fn wrote, if it fails or panics. If even that fails, so does the group.
+func (g *group) runApart(fn func(session) error) (err error) {
 	control := func(statement string) {
 		if g.err == nil {
 			_, g.err = g.q.exec(statement)

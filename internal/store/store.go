@@ -50,6 +50,9 @@ type backend interface {
 	transact(ctx context.Context, lock string, fn func(session) error) error
 	// update is transact for a call's short transaction, which may share its commit with others.
 	update(ctx context.Context, lock string, fn func(session) error) error
+	// apply commits what fn does, with no lock and no promise to take any of it back.
+	// Each of its statements must make sense alone, and be safe to run again.
+	apply(ctx context.Context, fn func(session) error) error
 	read(ctx context.Context, fn func(session) error) error
 	// revocations returns the current set, connecting first if it has to.
 	revocations(ctx context.Context) (state.RevocationSet, error)
