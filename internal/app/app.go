@@ -85,7 +85,7 @@ func OpenWith(ctx context.Context, cfg *config.Config, log *slog.Logger, options
 	}
 	if options.OneCall {
 		// The database opens while the rest does. Any error comes again where the call needs it.
-		go a.Store.Ping(ctx) //nolint:errcheck // See above.
+		go a.Store.Connect(ctx) //nolint:errcheck // See above.
 	}
 	if err := a.openTrail(ctx, cfg); err != nil {
 		return nil, errors.Join(err, a.Store.Close())
@@ -113,7 +113,12 @@ func OpenKeys(cfg *config.Config) (*keys.Ring, error) {
 func AuditDir(cfg *config.Config) string { return filepath.Join(cfg.State, "audit") }
 
 // Close flushes the audit log and closes the store.
-func (a *App) Close() error { return errors.Join(a.Audit.Close(), a.closeTrail(), a.Store.Close()) }
+func (a *App) Close() error {
+	// The store closes while the log waits for the disk.
+	closed := make(chan error)
+	go func() { closed <- a.Store.Close() }()
+	return errors.Join(a.Audit.Close(), a.closeTrail(), <-closed)
+}
 
 // TokenURL is an issuer's token endpoint.
 func (a *App) TokenURL(ctx context.Context, issuer string) (string, error) {

@@ -12,7 +12,7 @@ import (
 )
 
 // guardFor keeps local tools away from everything that decides what they may do.
-func guardFor(cfg *config.Config, also Options) *scope.Guard {
+func guardFor(cfg *config.Config, locals map[string]*ambit.Local, also Options) *scope.Guard {
 	hidden := slices.DeleteFunc([]string{cfg.State, cfg.Keys, cfg.TLS.Key}, func(path string) bool { return path == "" })
 	readOnly := slices.Concat(cfg.Files(), []string{cfg.Hook.Task}, also.Guarded, hostSettings, otherHostSettings())
 	if self, err := os.Executable(); err == nil {
@@ -23,7 +23,7 @@ func guardFor(cfg *config.Config, also Options) *scope.Guard {
 	if home, err := os.UserHomeDir(); err == nil {
 		folders = append(folders, home)
 	}
-	for _, local := range localsOf(cfg) {
+	for _, local := range locals {
 		folders = append(folders, local.Bases...)
 	}
 	slices.Sort(folders)

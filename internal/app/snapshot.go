@@ -48,7 +48,7 @@ func newSnapshot(cfg *config.Config, old *Snapshot, a *App, options Options, gat
 	if s.engine, err = engineFor(cfg, old, options); err != nil {
 		return nil, err
 	}
-	gate.Policy, gate.Protected = s.engine, guardFor(cfg, options)
+	gate.Policy, gate.Protected = s.engine, guardFor(cfg, s.locals, options)
 	if s.Gate, err = ambit.New(configure(gate, cfg)); err != nil {
 		return nil, err
 	}

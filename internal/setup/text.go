@@ -48,8 +48,11 @@ upstreams:
 // LocalUser returns the name of whoever runs the program, as a principal.
 func LocalUser() string {
 	name := cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"))
-	if current, err := user.Current(); err == nil && name == "" {
-		name = current.Username
+	// Every command gets here, and the look-up may go to a directory server.
+	if name == "" {
+		if current, err := user.Current(); err == nil {
+			name = current.Username
+		}
 	}
 	if name == agentName || identity.CheckID(name) != nil || strings.ContainsAny(name, "$:") {
 		return "me"

@@ -82,6 +82,9 @@ func open(ctx context.Context, stateDir, fileName, databaseURL string) (*Store, 
 	return s, nil
 }
 
+// Connect opens the database ahead of its first use.
+func (s *Store) Connect(ctx context.Context) error { return s.connect(ctx) }
+
 // Ping reports whether the store can serve a call.
 func (s *Store) Ping(ctx context.Context) error {
 	if err := s.read(ctx, checkSchema); err != nil {
