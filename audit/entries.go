@@ -27,7 +27,7 @@ func EntriesOf(lines func(Position) iter.Seq2[Line, error], from Position) iter.
 			if err == nil {
 				err = pending.add(&line)
 			}
-			if err != nil && (!yield(nil, err) || !isLineError(err)) {
+			if err != nil && (!yield(nil, err) || !IsLineError(err)) {
 				return
 			}
 			for e := range pending.ready(pending.read - window) {
@@ -55,7 +55,8 @@ func EntriesOf(lines func(Position) iter.Seq2[Line, error], from Position) iter.
 	}
 }
 
-func isLineError(err error) bool {
+// IsLineError reports whether err is a [*LineError], after which reading goes on.
+func IsLineError(err error) bool {
 	_, ok := errors.AsType[*LineError](err)
 	return ok
 }
@@ -117,7 +118,7 @@ func lateOutcomes(rest iter.Seq2[Line, error]) (map[string]*Line, error) {
 	// The ids of the last quarter to half of a window.
 	recent, older, read := map[string]bool{}, map[string]bool{}, 0
 	for line, err := range rest {
-		if isLineError(err) {
+		if IsLineError(err) {
 			continue
 		} else if err != nil {
 			return nil, err

@@ -16,7 +16,7 @@ func TestAnExportReadsBack(t *testing.T) {
 	testkit.NoError(t, err)
 	var read, skipped int
 	for e, err := range Exported("f", strings.NewReader("\uFEFF"+string(line)+"\r\n\r\n{\"a\":1}\nnoise\n"+string(line))) {
-		if isLineError(err) {
+		if IsLineError(err) {
 			skipped++
 			continue
 		}

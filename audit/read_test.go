@@ -103,7 +103,7 @@ func TestReadingGoesOnPastDamage(t *testing.T) {
 	wantIDs(t, entries, ids[1:])
 	last, _, err := Last(dir, 10, everything)
 	wantIDs(t, last, ids[1:])
-	if len(problems) != 1 || !strings.Contains(problems[0].Error(), "another version") || !isLineError(err) {
+	if len(problems) != 1 || !strings.Contains(problems[0].Error(), "another version") || !IsLineError(err) {
 		t.Error(problems, err)
 	}
 }
@@ -158,7 +158,7 @@ func FuzzLines(f *testing.F) {
 			t.Fatalf("forward %q, backward %q", forward, backward)
 		}
 		for _, err := range Entries(dir, Position{}) {
-			if err != nil && !isLineError(err) {
+			if err != nil && !IsLineError(err) {
 				t.Fatal(err)
 			}
 		}

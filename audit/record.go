@@ -9,6 +9,8 @@ package audit
 import (
 	"crypto/rand"
 	"encoding/base32"
+	"hash/maphash"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -137,10 +139,18 @@ const (
 	StatusUnknown = "unknown"
 )
 
+var (
+	idSeed  = maphash.MakeSeed()
+	idsMade atomic.Uint64
+)
+
 // NewID returns 16 characters that are unique across processes.
 func NewID() string {
 	var random [10]byte
 	rand.Read(random[:])
+	// A thousand ids in a row share ten bits, so an index of them is written in a few places and not all over.
+	shared := maphash.Comparable(idSeed, idsMade.Add(1)/1024)
+	random[0], random[1] = byte(shared), byte(shared>>8)&0xc0|random[1]&0x3f
 	var id [16]byte
 	base32.StdEncoding.Encode(id[:], random[:])
 	for i := range id {

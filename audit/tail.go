@@ -38,7 +38,7 @@ func LastOf(backward iter.Seq2[Line, error], n int, keep func(*Entry) bool) (ent
 	outcomes := map[string]*Line{} // of the calls that were under way at this point of the log
 	var firstErr error
 	for line, err := range backward {
-		if err != nil && !isLineError(err) {
+		if err != nil && !IsLineError(err) {
 			return nil, end, err
 		}
 		if firstErr = cmp.Or(firstErr, err); err != nil {
@@ -132,7 +132,7 @@ func (f *follower) poll(ctx context.Context) bool {
 				err = f.pending.add(&line)
 			}
 		}
-		if err != nil && (!f.yield(nil, err) || !isLineError(err)) || !f.release(f.pending.read-window) || ctx.Err() != nil {
+		if err != nil && (!f.yield(nil, err) || !IsLineError(err)) || !f.release(f.pending.read-window) || ctx.Err() != nil {
 			return false
 		}
 	}

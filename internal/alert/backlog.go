@@ -80,7 +80,7 @@ func (b *backlog) read(dir string, events []string, now time.Time) error {
 	maps.DeleteFunc(b.Told, func(_ string, at time.Time) bool { return now.Sub(at) > quietFor })
 	for line, err := range audit.Lines(dir, b.Position) {
 		// Verifying the log is what reports a damaged line.
-		if _, damaged := errors.AsType[*audit.LineError](err); damaged {
+		if audit.IsLineError(err) {
 			continue
 		} else if err != nil {
 			return err

@@ -112,7 +112,7 @@ func (l *Log) own(ctx context.Context) entries {
 func (l *Log) readable(all entries) entries {
 	return func(yield func(*audit.Entry, error) bool) {
 		for e, err := range all {
-			if _, skipped := errors.AsType[*audit.LineError](err); skipped {
+			if audit.IsLineError(err) {
 				if l.Skipped++; l.Skipped <= maxWarnings {
 					fmt.Fprintln(l.warnings, "ambit: skipped", terminal.Safe(err.Error()))
 				}

@@ -4,70 +4,61 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 )
 
-// searchLimit is how many attempts a search for several tags looks through.
+// searchLimit is how many attempts a search looks through.
 // It keeps any search quick, however large the log.
 var searchLimit = 12_000
 
-// A Cursor is a place among the attempts, which are in order of time. The zero Cursor is after them all.
-type Cursor struct {
-	At  int64 // Unix microseconds
-	Seq uint64
-	Log string
-}
+// searchStep is the most attempts that one statement tests.
+const searchStep = 512
 
-// Cursor is the attempt's own place.
-func (a *Attempt) Cursor() Cursor { return Cursor{a.At.UnixMicro(), a.Decision.Seq, a.Decision.Log} }
-
-// A search walks the attempts that have its rarest tag, newest first, and tests each for the other tags.
-type search struct {
-	// where is a condition on trail_tags g and trail t, with args as its parameters.
-	where string
-	args  []any
-	// stop is the last attempt that is looked at, if the limit leaves older ones.
-	stop Cursor
-}
-
-const taggedAttempts = ` FROM trail_tags g JOIN trail t ON t.log = g.log AND t.seq = g.seq WHERE `
-
-func newSearch(q session, tags []Tag, since time.Time, before Cursor) (s search, err error) {
-	if before == (Cursor{}) {
-		before.At = math.MaxInt64
-	}
+// search walks the attempts that have the rarest of the tags, newest first, starting with as many as first.
+// Until visit has had enough, it gives it conditions on trail t that pick those with all the tags.
+// It returns the last place that it looked at, if it left older ones.
+func search(q session, tags []Tag, since time.Time, before Cursor, first int, visit func(where string, args []any) (enough bool, err error)) (stop Cursor, err error) {
 	rarest, err := rarestOf(q, tags)
 	if err != nil {
-		return s, err
+		return stop, err
 	}
-	s.where = `g.tag = $1 AND (g.at, g.seq, g.log) < ($2, $3, $4) AND (g.at, g.seq, g.log) >= ($5, $6, $7)`
-	s.args = []any{int64(rarest), before.At, before.Seq, before.Log, after(since), 0, ""}
-	if len(tags) == 1 {
-		return s, nil
-	}
-	last, err := all(q, func(rows *sql.Rows) (c Cursor, err error) {
-		err = rows.Scan(&c.At, &c.Seq, &c.Log)
-		return c, err
-	}, `SELECT g.at, g.seq, g.log FROM trail_tags g WHERE `+s.where+newestFirst+` LIMIT 2 OFFSET $8`, append(s.args, searchLimit-1)...)
-	if len(last) == 2 {
-		s.stop = last[0]
-		copy(s.args[4:], []any{s.stop.At, s.stop.Seq, s.stop.Log})
-	}
-	for _, tag := range tags {
-		if tag != rarest {
-			s.where += ` AND t.tags LIKE ` + s.bind("%"+joinTags(tag)+"%")
+	w := newWalk(q, rarest, since, before)
+	for left, step := searchLimit, first; ; step = searchStep {
+		places, more, err := w.next(min(step, left))
+		if err != nil {
+			return Cursor{}, err
+		}
+		byLog, enough := map[string][]any{}, false
+		for _, c := range places {
+			byLog[c.Log] = append(byLog[c.Log], int64(c.Seq))
+		}
+		for log, seqs := range byLog {
+			if enough, err = visit(having(tags, log, seqs)); err != nil {
+				return Cursor{}, err
+			}
+		}
+		if !more {
+			return Cursor{}, nil
+		}
+		if left -= len(places); enough || left == 0 {
+			return places[len(places)-1], nil
 		}
 	}
-	return s, err
 }
 
-const newestFirst = ` ORDER BY g.at DESC, g.seq DESC, g.log DESC`
-
-func (s *search) bind(value any) (parameter string) {
-	s.args = append(s.args, value)
-	return fmt.Sprint("$", len(s.args))
+// having is the condition that picks, of some attempts of a log, those that have all the tags.
+func having(tags []Tag, log string, seqs []any) (where string, args []any) {
+	// Filled up to a power of two, they make few different statements.
+	for len(seqs)&(len(seqs)-1) != 0 {
+		seqs = append(seqs, seqs[0])
+	}
+	where, args = `t.log = $1 AND t.seq IN `+parameters(2, len(seqs)), append([]any{log}, seqs...)
+	for _, tag := range tags {
+		args = append(args, "%"+joinTags(tag)+"%")
+		where += fmt.Sprint(` AND t.tags LIKE $`, len(args))
+	}
+	return where, args
 }
 
 func rarestOf(q session, tags []Tag) (Tag, error) {
@@ -90,13 +81,13 @@ func rarestOf(q session, tags []Tag) (Tag, error) {
 // search for several tags can stop short, and even return none, before the end.
 func (t *Trail) Search(ctx context.Context, tags []Tag, before Cursor, limit int) (found []Attempt, next Cursor, err error) {
 	err = t.store.read(ctx, func(q session) error {
-		s, err := newSearch(q, tags, time.Time{}, before)
-		if err != nil {
-			return err
-		}
-		query := `SELECT ` + attemptColumns + taggedAttempts + s.where + newestFirst + ` LIMIT ` + s.bind(limit+1)
-		found, err = all(q, scanAttempt, query, s.args...)
-		if next = s.stop; len(found) > limit {
+		next, err = search(q, tags, time.Time{}, before, limit+1, func(where string, args []any) (bool, error) {
+			some, err := all(q, scanAttempt, `SELECT `+attemptColumns+` FROM trail t WHERE `+where, args...)
+			found = append(found, some...)
+			return len(found) > limit, err
+		})
+		slices.SortFunc(found, func(a, b Attempt) int { return newestFirst(a.Cursor(), b.Cursor()) })
+		if len(found) > limit {
 			found, next = found[:limit], found[limit-1].Cursor()
 		}
 		return err
@@ -104,7 +95,7 @@ func (t *Trail) Search(ctx context.Context, tags []Tag, before Cursor, limit int
 	return found, next, err
 }
 
-// A Count is how many attempts in one slot of a span had one verdict.
+// A Count is a number of attempts in one slot of a span that had one verdict. Those of a slot and verdict add up.
 type Count struct{ Slot, Verdict, N int }
 
 // Counts counts the attempts of a span that have all the tags. If the search
@@ -113,23 +104,24 @@ func (t *Trail) Counts(ctx context.Context, tags []Tag, span Span, now time.Time
 	step, first := span.Step.Microseconds(), span.slot(span.Start(now))
 	scan := func(rows *sql.Rows) (c Count, err error) {
 		err = rows.Scan(&c.Slot, &c.Verdict, &c.N)
+		c.Slot -= int(first)
 		return c, err
 	}
 	err = t.store.read(ctx, func(q session) error {
 		if len(tags) == 1 {
-			counts, err = all(q, scan, `SELECT slot - $3, verdict, n FROM trail_counts WHERE step = $1 AND tag = $2 AND slot BETWEEN $3 AND $4 AND n > 0`,
+			counts, err = all(q, scan, `SELECT slot, verdict, n FROM trail_counts WHERE step = $1 AND tag = $2 AND slot BETWEEN $3 AND $4 AND n > 0`,
 				step, int64(tags[0]), first, span.slot(now))
 			return err
 		}
-		s, err := newSearch(q, tags, span.Start(now), Cursor{At: (span.slot(now) + 1) * step})
-		if err != nil {
-			return err
+		columns := fmt.Sprintf(`t.at / %d, t.verdict, count(*)`, step)
+		stop, err := search(q, tags, span.Start(now), Cursor{At: (span.slot(now) + 1) * step}, searchStep, func(where string, args []any) (bool, error) {
+			some, err := all(q, scan, `SELECT `+columns+` FROM trail t WHERE `+where+` GROUP BY 1, 2`, args...)
+			counts = append(counts, some...)
+			return false, err
+		})
+		if stop != (Cursor{}) {
+			since = time.UnixMicro(stop.At)
 		}
-		if s.stop != (Cursor{}) {
-			since = time.UnixMicro(s.stop.At)
-		}
-		query := `SELECT g.at / ` + s.bind(step) + ` - ` + s.bind(first) + `, t.verdict, count(*)` + taggedAttempts + s.where + ` GROUP BY 1, 2`
-		counts, err = all(q, scan, query, s.args...)
 		return err
 	})
 	return counts, since, err

@@ -68,10 +68,7 @@ func (t *Trail) Expire(ctx context.Context, log string, through int64, note []by
 		if _, err := q.exec(`UPDATE trail_logs SET expiry = $2 WHERE log = $1`, log, note); err != nil {
 			return err
 		}
-		old, err := all(q, scanAttempt, `SELECT `+attemptColumns+` FROM trail t WHERE t.log = $1 AND t.seq <= $2`, log, through)
-		if err != nil {
-			return err
-		}
-		return removeAttempts(q, old)
+		_, err := removeAttempts(q, log, through, math.MaxInt32)
+		return err
 	})
 }

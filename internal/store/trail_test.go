@@ -1,11 +1,18 @@
 package store
 
 import (
+	"database/sql"
 	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/statedir"
+	"github.com/pressly/goose/v3"
 )
 
 func TestLongSearchStopsAndGoesOn(t *testing.T) {
@@ -37,6 +44,72 @@ func TestLongSearchStopsAndGoesOn(t *testing.T) {
 		}
 		if _, since, err := trail.Counts(t.Context(), []Tag{0, 1}, LastHour, now); err != nil || since.IsZero() {
 			t.Errorf("counts that stop short do not say so: %v", err)
+		}
+	})
+}
+
+// Runs of several logs overlap in time, and a log's own times are out of order.
+func TestSearchPagesThroughOverlappingRuns(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, p place) {
+		trail := must(OpenTrail(t.Context(), p.dir, p.url))
+		defer trail.Close()
+		random, now := rand.New(rand.NewPCG(1, 1)), time.Now()
+		var want []Cursor
+		for log, apart := range map[string]time.Duration{"a": 0, "b": time.Second, "c": time.Hour} {
+			b := new(Batch)
+			for i := range 3 * runLength {
+				b.Through = audit.Position{Log: log, Seq: uint64(i + 1)}
+				at := now.Add(time.Duration(i-runLength+random.IntN(5)) * apart)
+				a := Attempt{ID: fmt.Sprint(log, i), At: at, Decision: b.Through, Verdict: 1, Tags: []Tag{7}}
+				if b.Attempts = append(b.Attempts, a); log != "b" || i >= 200 {
+					want = append(want, a.Cursor())
+				}
+			}
+			check(t, trail.Add(t.Context(), b))
+		}
+		check(t, trail.Forget(t.Context(), "b", 201))
+		slices.SortFunc(want, newestFirst)
+		var got []Cursor
+		for before := (Cursor{}); got == nil || before != (Cursor{}); {
+			found, next, err := trail.Search(t.Context(), []Tag{7}, before, 50)
+			check(t, err)
+			for _, a := range found {
+				got = append(got, a.Cursor())
+			}
+			before = next
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("found %d attempts, which are not the %d in order", len(got), len(want))
+		}
+	})
+}
+
+func TestIndexFromBeforeRunsIsStillSearched(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, p place) {
+		name, address, dialect := "pgx", p.url, goose.DialectPostgres
+		if p.url == "" {
+			check(t, statedir.Make(p.dir))
+			name, address, dialect = "sqlite3", filepath.Join(p.dir, TrailFileName), goose.DialectSQLite3
+		}
+		db := must(sql.Open(name, address))
+		old := must(goose.NewProvider(dialect, db, must(fs.Sub(migrations, "migrations")), goose.WithTableName(versionTable)))
+		must(old.UpTo(t.Context(), 3))
+		must(db.Exec(`INSERT INTO trail VALUES ('log', 1, 1, 90, 0, 0, 0, 'old', 5, 1, ' 7 '); INSERT INTO trail_tags VALUES (7, 5, 1, 'log')`))
+		check(t, db.Close())
+
+		trail := must(OpenTrail(t.Context(), p.dir, p.url))
+		defer trail.Close()
+		if found, _, err := trail.Search(t.Context(), []Tag{7}, Cursor{}, 5); err != nil || len(found) != 1 || found[0].ID != "old" {
+			t.Errorf("found %v, %v", found, err)
+		}
+	})
+}
+
+func FuzzUnpackRun(f *testing.F) {
+	f.Add([]byte{2, 2, 0x80})
+	f.Fuzz(func(t *testing.T, earlier []byte) {
+		if places, err := unpackRun(Cursor{}, earlier); (err == nil) != (places != nil) || len(places) > 1+len(earlier)/2 {
+			t.Errorf("%x holds %d places: %v", earlier, len(places), err)
 		}
 	})
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/bits"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,12 +32,17 @@ type Batch struct {
 	// A shared index also needs the lines, a checkpoint of the last, and the key that signed them.
 	Lines     []audit.Line
 	Head, Key []byte
-	// Attempts are added, after the rows in Replaced are taken out.
-	Attempts, Replaced []Attempt
+	// Attempts are new, and in the log's order.
+	Attempts []Attempt
+	// Changed holds the attempts of earlier batches that an outcome has classed anew, by id.
+	Changed map[string]Change
 	// Outcomes says where the outcomes of earlier batches' attempts are, by id.
 	Outcomes map[string]audit.Position
 	Names    map[Member]string
 }
+
+// A Change is an attempt as the index has it, and as it is now.
+type Change struct{ Was, Is Attempt }
 
 // A Member is a tag that is listed, by name, with the others of its family.
 type Member struct{ Family, Tag Tag }
@@ -54,13 +59,14 @@ func (t *Trail) Add(ctx context.Context, b *Batch) error {
 			return ErrIndexed
 		}
 		if t.Shared {
-			err = claimKeys(q, b.Key)
-		} else {
-			// Ids are random, so a large batch touches most pages of their index.
-			_, err = q.exec(`PRAGMA cache_size = -32768`)
+			if err := claimKeys(q, b.Key); err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return err
+		for _, c := range b.Changed {
+			if err := replaceAttempt(q, c); err != nil {
+				return err
+			}
 		}
 		for id, p := range b.Outcomes {
 			if _, err := q.exec(`UPDATE trail SET end_seq = $2, end_segment = $3, end_byte = $4 WHERE id = $1`, id, p.Seq, p.Segment, p.Offset); err != nil {
@@ -75,7 +81,6 @@ func (t *Trail) Add(ctx context.Context, b *Batch) error {
 			names = append(names, int64(member.Family), int64(member.Tag), []byte(name))
 		}
 		return steps(
-			func() error { return removeAttempts(q, b.Replaced) },
 			func() error { return addAttempts(q, b.Attempts) },
 			func() error { return insert(q, `trail_lines (log, seq, line)`, lines, ``) },
 			func() error { return insert(q, `trail_names (family, tag, name)`, names, `ON CONFLICT DO NOTHING`) },
@@ -95,72 +100,84 @@ func steps(steps ...func() error) error {
 	return nil
 }
 
-func addAttempts(q session, attempts []Attempt) error {
-	type tagged struct {
-		tag Tag
-		*Attempt
-	}
-	var byTag []tagged
-	var rows, tags []any
-	for i := range attempts {
-		a := &attempts[i]
-		d, o := a.Decision, a.Outcome
-		rows = append(rows, d.Log, int64(d.Seq), int64(d.Segment), d.Offset, int64(o.Seq), int64(o.Segment), o.Offset,
-			a.ID, a.At.UnixMicro(), int64(a.Verdict), joinTags(a.Tags...))
-		for _, tag := range a.Tags {
-			byTag = append(byTag, tagged{tag, a})
-		}
-	}
-	// In the order of their key, they fill one page at a time.
-	slices.SortFunc(byTag, func(a, b tagged) int {
-		return cmp.Or(cmp.Compare(a.tag, b.tag), cmp.Compare(a.Decision.Seq, b.Decision.Seq))
-	})
-	for _, t := range byTag {
-		tags = append(tags, int64(t.tag), t.At.UnixMicro(), int64(t.Decision.Seq), t.Decision.Log)
-	}
-	return steps(
-		func() error {
-			return insert(q, `trail (log, seq, segment, byte, end_seq, end_segment, end_byte, id, at, verdict, tags)`, rows, ``)
-		},
-		func() error { return insert(q, `trail_tags (tag, at, seq, log)`, tags, ``) },
-		func() error { return count(q, attempts, +1) })
+// tagged is a tag with those attempts, of some list, that have it.
+type tagged struct {
+	tag      Tag
+	attempts []*Attempt
 }
 
-func removeAttempts(q session, attempts []Attempt) error {
-	for _, a := range attempts {
-		if _, err := q.exec(`DELETE FROM trail WHERE log = $1 AND seq = $2`, a.Decision.Log, a.Decision.Seq); err != nil {
-			return err
+// byTag is in order of tag, so that rows which are written together lie together.
+func byTag(attempts []Attempt) (lists []tagged) {
+	places := map[Tag]int{}
+	for i := range attempts {
+		for _, tag := range attempts[i].Tags {
+			place, ok := places[tag]
+			if !ok {
+				place, places[tag], lists = len(lists), len(lists), append(lists, tagged{tag: tag})
+			}
+			lists[place].attempts = append(lists[place].attempts, &attempts[i])
 		}
-		var tags []any
-		for _, tag := range a.Tags {
-			tags = append(tags, int64(tag))
+	}
+	slices.SortFunc(lists, func(a, b tagged) int { return cmp.Compare(a.tag, b.tag) })
+	return lists
+}
+
+func addAttempts(q session, attempts []Attempt) error {
+	var rows []any
+	for some := range slices.Chunk(attempts, 16*insertRows) {
+		rows = rows[:0]
+		for _, a := range some {
+			d, o := a.Decision, a.Outcome
+			rows = append(rows, d.Log, int64(d.Seq), int64(d.Segment), d.Offset, int64(o.Seq), int64(o.Segment), o.Offset,
+				a.ID, a.At.UnixMicro(), int64(a.Verdict), joinTags(a.Tags...))
 		}
-		if _, err := q.exec(`DELETE FROM trail_tags WHERE at = $1 AND seq = $2 AND log = $3 AND tag IN `+parameters(4, len(tags)),
-			append([]any{a.At.UnixMicro(), a.Decision.Seq, a.Decision.Log}, tags...)...); err != nil {
+		if err := insert(q, `trail (log, seq, segment, byte, end_seq, end_segment, end_byte, id, at, verdict, tags)`, rows, ``); err != nil {
 			return err
 		}
 	}
-	return count(q, attempts, -1)
+	lists := byTag(attempts)
+	return steps(func() error { return addRuns(q, lists) }, func() error { return count(q, lists, +1) })
+}
+
+func replaceAttempt(q session, c Change) error {
+	if n, err := q.exec(`DELETE FROM trail WHERE log = $1 AND seq = $2`, c.Was.Decision.Log, c.Was.Decision.Seq); err != nil || n == 0 {
+		return err
+	}
+	return steps(func() error { return count(q, byTag([]Attempt{c.Was}), -1) }, func() error { return addAttempts(q, []Attempt{c.Is}) })
+}
+
+// removeAttempts takes out a log's oldest attempts, through a number but no more than limit, and reports whether it reached that.
+func removeAttempts(q session, log string, through int64, limit int) (more bool, err error) {
+	old, err := all(q, scanAttempt, `SELECT `+attemptColumns+` FROM trail t WHERE t.log = $1 AND t.seq <= $2 ORDER BY t.seq LIMIT $3`, log, through, limit)
+	if err != nil || len(old) == 0 {
+		return false, err
+	}
+	for _, table := range []string{"trail", "trail_tags"} {
+		if _, err := q.exec(`DELETE FROM `+table+` WHERE log = $1 AND seq <= $2`, log, old[len(old)-1].Decision.Seq); err != nil {
+			return false, err
+		}
+	}
+	return len(old) == limit, count(q, byTag(old), -1)
 }
 
 // count adds the attempts to the counts, or with a sign of -1 takes them away.
-func count(q session, attempts []Attempt, sign int64) error {
-	type cell struct{ step, tag, slot, verdict int64 }
+func count(q session, lists []tagged, sign int64) error {
+	type cell struct{ slot, verdict int64 }
+	var rows []any
 	sums, now := map[cell]int64{}, time.Now()
 	for _, span := range append(slices.Clip(shortSpans), LastMonth) {
 		start := span.Start(now)
-		for _, a := range attempts {
-			if span != LastMonth && a.At.Before(start) {
-				continue
+		for _, list := range lists {
+			for _, a := range list.attempts {
+				if span == LastMonth || !a.At.Before(start) {
+					sums[cell{span.slot(a.At), int64(a.Verdict)}] += sign
+				}
 			}
-			for _, tag := range a.Tags {
-				sums[cell{span.Step.Microseconds(), int64(tag), span.slot(a.At), int64(a.Verdict)}] += sign
+			for c, n := range sums {
+				rows = append(rows, span.Step.Microseconds(), int64(list.tag), c.slot, c.verdict, n)
 			}
+			clear(sums)
 		}
-	}
-	var rows []any
-	for c, n := range sums {
-		rows = append(rows, c.step, c.tag, c.slot, c.verdict, n)
 	}
 	return insert(q, `trail_counts (step, tag, slot, verdict, n)`, rows, `ON CONFLICT (step, tag, slot, verdict) DO UPDATE SET n = trail_counts.n + excluded.n`)
 }
@@ -189,23 +206,19 @@ func insert(q session, into string, values []any, onConflict string) error {
 
 // parameters returns a list such as ($4, $5, $6).
 func parameters(first, n int) string {
-	list := make([]string, n)
-	for i := range list {
-		list[i] = fmt.Sprint("$", first+i)
+	var list []byte
+	for i := range n {
+		list = strconv.AppendInt(append(list, ", $"...), int64(first+i), 10)
 	}
-	return "(" + strings.Join(list, ", ") + ")"
+	return "(" + string(list[len(", "):]) + ")"
 }
 
 // Forget drops what a log had before a line, once retention has removed that from the log. A shared index has [Trail.Expire] instead.
 func (t *Trail) Forget(ctx context.Context, log string, before uint64) error {
 	for more := true; more; {
-		err := t.store.write(ctx, trailLock, func(q session) error {
-			old, err := all(q, scanAttempt, `SELECT `+attemptColumns+` FROM trail t WHERE t.log = $1 AND t.seq < $2 ORDER BY t.seq LIMIT $3`, log, before, forgetBatch)
-			if err != nil {
-				return err
-			}
-			more = len(old) == forgetBatch
-			return removeAttempts(q, old)
+		err := t.store.write(ctx, trailLock, func(q session) (err error) {
+			more, err = removeAttempts(q, log, int64(before)-1, forgetBatch)
+			return err
 		})
 		if err != nil {
 			return err

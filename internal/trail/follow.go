@@ -11,7 +11,7 @@ import (
 
 // A batch is one transaction. A shared database allows it only a few seconds.
 const (
-	batchLines       = 16_384
+	batchLines       = 65_536
 	sharedBatchLines = 512
 	batchBytes       = 16 << 20
 )
@@ -20,13 +20,8 @@ const (
 type batch struct {
 	store.Batch
 	lines, size int
-	// open holds the batch's allowed calls that have yet to end.
-	open map[string]openCall
-}
-
-type openCall struct {
-	entry *audit.Entry
-	row   int
+	// rows finds the batch's attempts by id.
+	rows map[string]int
 }
 
 // Advance indexes the next batch of lines, and reports whether there may be more.
@@ -37,7 +32,7 @@ func (x *Index) Advance(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	_, end, err := audit.Last(x.dir, 0, nil)
-	if err != nil && !isLineError(err) {
+	if err != nil && !audit.IsLineError(err) {
 		return false, err
 	}
 	if x.db.Shared && end.Seq < positions[end.Log].Seq {
@@ -54,12 +49,12 @@ func (x *Index) Advance(ctx context.Context) (more bool, err error) {
 	if x.db.Shared {
 		limit = sharedBatchLines
 	}
-	b := &batch{open: map[string]openCall{}}
-	b.Outcomes, b.Names = map[string]audit.Position{}, map[store.Member]string{}
+	b := &batch{rows: map[string]int{}}
+	b.Outcomes, b.Changed, b.Names = map[string]audit.Position{}, map[string]store.Change{}, map[store.Member]string{}
 	for line, err := range audit.Lines(x.dir, from) {
 		p := line.Position
 		// Verifying the log is what reports a damaged or repeated line.
-		if isLineError(err) || err == nil && (p.Seq <= positions[p.Log].Seq || p.Log == b.Through.Log && p.Seq <= b.Through.Seq) {
+		if audit.IsLineError(err) || err == nil && (p.Seq <= positions[p.Log].Seq || p.Log == b.Through.Log && p.Seq <= b.Through.Seq) {
 			continue
 		} else if err != nil {
 			return false, err
@@ -95,46 +90,51 @@ func (x *Index) add(ctx context.Context, b *batch, line audit.Line) error {
 	event, _ := audit.ParseLine(line.Text)
 	switch {
 	case event.Record != nil:
-		e := &audit.Entry{Record: *event.Record}
-		b.open[e.ID] = openCall{e, len(b.Attempts)}
-		b.Attempts = append(b.Attempts, store.Attempt{ID: e.ID, At: e.Time, Decision: line.Position})
-		b.class(b.open[e.ID])
+		a := store.Attempt{ID: event.ID, At: event.Record.Time, Decision: line.Position}
+		b.class(&a, &audit.Entry{Record: *event.Record})
+		b.rows[a.ID], b.Attempts = len(b.Attempts), append(b.Attempts, a)
 	case event.Outcome != nil:
 		return x.finish(ctx, b, event, line.Position)
 	}
 	return nil
 }
 
-func (b *batch) class(call openCall) {
-	a := &b.Attempts[call.row]
-	a.Verdict, a.Tags = int(VerdictOf(call.entry)), tagsOf(call.entry, b.Names)
+func (b *batch) class(a *store.Attempt, e *audit.Entry) {
+	a.Verdict, a.Tags = int(VerdictOf(e)), tagsOf(e, b.Names)
 }
 
 // finish notes an outcome. One that is the tool server's refusal changes how its attempt is classed.
-func (x *Index) finish(ctx context.Context, b *batch, event audit.Event, at audit.Position) error {
+func (x *Index) finish(ctx context.Context, b *batch, event audit.Event, at audit.Position) (err error) {
 	refusal := event.Outcome.Status == audit.StatusRefused || event.Outcome.Code != ""
-	call, ok := b.open[event.ID]
-	if !ok && !refusal {
+	row, inBatch := b.rows[event.ID]
+	switch {
+	case inBatch:
+		if b.Attempts[row].Outcome = at; refusal {
+			err = x.refuse(b, &b.Attempts[row], event.Outcome)
+		}
+	case refusal:
+		var c store.Change
+		if c.Was, err = x.db.Attempt(ctx, event.ID); err != nil {
+			break
+		}
+		c.Is = c.Was
+		c.Is.Outcome = at
+		err = x.refuse(b, &c.Is, event.Outcome)
+		b.Changed[event.ID] = c
+	default:
 		b.Outcomes[event.ID] = at
+	}
+	if isGone(err) {
 		return nil
 	}
-	if !ok {
-		earlier, err := x.db.Attempt(ctx, event.ID)
-		if err == nil {
-			call.entry, err = x.read(ctx, &earlier)
-		}
-		if isGone(err) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		call.row = len(b.Attempts)
-		b.open[event.ID], b.Attempts, b.Replaced = call, append(b.Attempts, earlier), append(b.Replaced, earlier)
+	return err
+}
+
+// refuse classes an attempt anew. It reads the decision again, as refusals are too rare to keep every one for.
+func (x *Index) refuse(b *batch, a *store.Attempt, refusal *audit.Outcome) error {
+	line, err := audit.LineAt(x.dir, a.Decision)
+	if decision, _ := audit.ParseLine(line); decision.Record != nil {
+		b.class(a, &audit.Entry{Record: *decision.Record, Outcome: *refusal})
 	}
-	b.Attempts[call.row].Outcome = at
-	if refusal {
-		call.entry.Outcome = *event.Outcome
-		b.class(call)
-	}
-	return nil
+	return err
 }

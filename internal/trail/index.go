@@ -101,7 +101,7 @@ type Progress struct {
 func (x *Index) Refresh(ctx context.Context) Progress {
 	x.wanted.Store(time.Now().UnixNano())
 	_, end, err := audit.Last(x.dir, 0, nil)
-	if err != nil && !isLineError(err) {
+	if err != nil && !audit.IsLineError(err) {
 		return Progress{Err: err}
 	}
 	x.mu.Lock()
@@ -130,16 +130,11 @@ func (x *Index) Refresh(ctx context.Context) Progress {
 // first is the position of the oldest line that retention has left.
 func (x *Index) first() audit.Position {
 	for line, err := range audit.Lines(x.dir, audit.Position{}) {
-		if !isLineError(err) {
+		if !audit.IsLineError(err) {
 			return line.Position
 		}
 	}
 	return audit.Position{}
-}
-
-func isLineError(err error) bool {
-	_, ok := errors.AsType[*audit.LineError](err)
-	return ok
 }
 
 func (x *Index) work(ctx context.Context) {

@@ -67,7 +67,7 @@ func (x *Index) Newest(ctx context.Context, f Filter, limit int) (entries []*aud
 
 func (x *Index) tail() ([]*audit.Entry, error) {
 	entries, _, err := audit.Last(x.dir, tailEntries, func(*audit.Entry) bool { return true })
-	if isLineError(err) {
+	if audit.IsLineError(err) {
 		err = nil
 	}
 	return entries, err

@@ -69,7 +69,7 @@ func (x *Index) Entries(ctx context.Context) iter.Seq2[*audit.Entry, error] {
 					heap.Push(&waiting, r)
 					break
 				}
-				if !yield(nil, err) || !isLineError(err) {
+				if !yield(nil, err) || !audit.IsLineError(err) {
 					return false
 				}
 			}
@@ -117,7 +117,7 @@ func (x *Index) Tail(ctx context.Context, n int, keep func(*audit.Entry) bool) (
 	}
 	for log, end := range ends {
 		last, _, err := audit.LastOf(x.lines(ctx, log, int64(end.Seq)+1, true), n, keep)
-		if err != nil && !isLineError(err) {
+		if err != nil && !audit.IsLineError(err) {
 			return nil, nil, err
 		} else if err != nil {
 			skipped = err
