@@ -10,12 +10,14 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/ambit-gate/ambit"
-	"github.com/ambit-gate/ambit/ambitmcp"
-	"github.com/ambit-gate/ambit/ambittest"
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/ambitmcp"
+	"github.com/ambit-gate/ambit/ambittest"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // A shop is a protected server, on which billing may do anything and the verifier only read.
@@ -72,9 +74,7 @@ func newShop(t *testing.T, options ambitmcp.Options) *shop {
 		})
 	}
 	options.Log = slog.New(slog.DiscardHandler)
-	if err := ambitmcp.Protect(t.Context(), s.server, s.Gate.Gate, &options); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, ambitmcp.Protect(t.Context(), s.server, s.Gate.Gate, &options))
 	return s
 }
 

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 const (
@@ -74,7 +76,7 @@ func (w *webhook) got(kind string) (alerts []jsonText, events int) {
 
 func (w *webhook) await(t *testing.T, kind string, events int) []jsonText {
 	t.Helper()
-	eventually(t, "the webhook hears of "+kind, func() bool { _, n := w.got(kind); return n >= events })
+	testkit.Eventually(t, "the webhook hears of "+kind, func() bool { _, n := w.got(kind); return n >= events })
 	alerts, _ := w.got(kind)
 	return alerts
 }
@@ -120,7 +122,7 @@ func TestAlertIsRetriedAcrossARestart(t *testing.T) {
 	p, _ := approvalProject(t, mockScript{}, w.config())
 	s := p.serve(relayWho...)
 	wantVerdict(t, s.connect(clientOptions{}).call("pay", `{"amount":5000}`), "task-gate/argument-out-of-scope")
-	eventually(t, "a post fails", func() bool { return strings.Contains(s.log(), "HTTP 503") })
+	testkit.Eventually(t, "a post fails", func() bool { return strings.Contains(s.log(), "HTTP 503") })
 	s.kill()
 	wantEqual(t, "exit status while it is down", p.run("", "alerts", "send").status, 1)
 

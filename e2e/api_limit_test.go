@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestAPIBoundsRequestsInFlight(t *testing.T) {
@@ -17,9 +19,7 @@ func TestAPIBoundsRequestsInFlight(t *testing.T) {
 
 	host := strings.TrimPrefix(d.base, "http://")
 	slow, err := net.Dial("tcp", host)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	defer slow.Close()
 	replies := bufio.NewReader(slow)
 	expect := func(status int) {

@@ -7,10 +7,12 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ambit-gate/ambit/task"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
+	"github.com/ambit-gate/ambit/task"
 )
 
 // api posts to the API, and holds the exchange to the description that the gateway serves.
@@ -27,7 +29,7 @@ func (d *desk) apiBy(method, path, bearer string, body jsonText, headers ...stri
 	if reply.header.Get("Cache-Control") != "no-store" {
 		d.t.Errorf("%s may be cached", path)
 	}
-	description := (&client{t: d.t, url: d.base + "/v1/openapi.json"}).fetch(http.MethodGet, "", nil).body
+	description := fetch(d.t, d.base+"/v1/openapi.json", "", "", nil).body
 	operation := description.at("paths", path, strings.ToLower(method))
 	response := operation.at("responses", strconv.Itoa(reply.status))
 	if name, ok := strings.CutPrefix(response.str("$ref"), "#/components/responses/"); ok {
@@ -50,9 +52,7 @@ func validate(t testing.TB, description, schema, value jsonText) {
 	whole := strings.ReplaceAll(string(jsonf(`{"allOf":[%s],"$defs":%s}`, schema, description.at("components", "schemas"))), "#/components/schemas/", "#/$defs/")
 	var parsed jsonschema.Schema
 	var instance any
-	if err := parsed.UnmarshalJSON([]byte(whole)); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, parsed.UnmarshalJSON([]byte(whole)))
 	resolved, err := parsed.Resolve(nil)
 	if err == nil {
 		err = json.Unmarshal(jsontext.Value(value), &instance)
@@ -139,7 +139,7 @@ func TestAPINamesWhatIsWrongWithARequest(t *testing.T) {
 
 	flood := d.as(person)
 	flood.url = d.base + "/v1/tasks"
-	eventually(t, "the rate limit bites", func() bool {
+	testkit.Eventually(t, "the rate limit bites", func() bool {
 		for range 200 {
 			if flood.post("{}", nil).status == http.StatusTooManyRequests {
 				return true

@@ -27,18 +27,8 @@ func (c *client) callThroughRounds(params jsonText) jsonText {
 	return reply
 }
 
-func promptInBothEras(t *testing.T, test func(t *testing.T, modern bool)) {
-	t.Parallel()
-	for name, modern := range map[string]bool{"legacy": false, "modern": true} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, modern)
-		})
-	}
-}
-
 func TestApprovalByFormOnStdio(t *testing.T) {
-	promptInBothEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		p, m := approvalProject(t, mockScript{Modern: modern})
 		answers := make(chan jsonText, 1)
 		c := p.stdio(clientOptions{modern: modern, capabilities: bothModes, answer: func(request jsonText) jsonText {
@@ -67,7 +57,7 @@ func TestApprovalByFormOnStdio(t *testing.T) {
 }
 
 func TestApprovalByLinkWhenServed(t *testing.T) {
-	promptInBothEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		p, m := approvalProject(t, mockScript{})
 		s := p.serve(relayWho...)
 		links := make(chan string, 1)
@@ -95,7 +85,7 @@ func TestApprovalByLinkWhenServed(t *testing.T) {
 }
 
 func TestApprovalIsNeverAFormOverHTTP(t *testing.T) {
-	promptInBothEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		p, _ := approvalProject(t, mockScript{})
 		c := p.serve(relayWho...).connect(clientOptions{modern: modern, capabilities: `{"elicitation":{}}`, answer: func(jsonText) jsonText {
 			t.Error("a form was offered")
@@ -143,7 +133,7 @@ func TestApprovalRoundIsSealed(t *testing.T) {
 }
 
 func TestApprovalIsNotAServersOwnQuestion(t *testing.T) {
-	promptInBothEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		p, _ := approvalProject(t, mockScript{Modern: modern})
 		asked := make(chan string, 8)
 		c := p.stdio(clientOptions{modern: modern, capabilities: bothModes, answer: func(request jsonText) jsonText {

@@ -17,6 +17,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // programs are what this test binary becomes when it is started as `BINARY program NAME`,
@@ -72,9 +74,7 @@ var build = sync.OnceValues(func() (string, error) {
 func binary(t testing.TB) string {
 	t.Helper()
 	path, err := build()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return path
 }
 
@@ -102,9 +102,24 @@ func (p *project) path(name string) string { return filepath.Join(p.dir, name) }
 
 func (p *project) write(name, text string) {
 	p.t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(p.path(name)), 0o755), os.WriteFile(p.path(name), []byte(text), 0o644)); err != nil {
-		p.t.Fatal(err)
+	testkit.NoError(p.t, errors.Join(os.MkdirAll(filepath.Dir(p.path(name)), 0o755), os.WriteFile(p.path(name), []byte(text), 0o644)))
+}
+
+func (p *project) read(name string) string {
+	p.t.Helper()
+	text, err := os.ReadFile(p.path(name))
+	testkit.NoError(p.t, err)
+	return string(text)
+}
+
+// edit replaces text that must be in the file exactly once.
+func (p *project) edit(name, old, with string) {
+	p.t.Helper()
+	text := p.read(name)
+	if strings.Count(text, old) != 1 {
+		p.t.Fatalf("%s does not hold %q exactly once", name, old)
 	}
+	p.write(name, strings.Replace(text, old, with, 1))
 }
 
 func (p *project) command(args ...string) *exec.Cmd {

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 var stalledCall = mcp.CallToolParams{Name: "get_catalog", Arguments: map[string]any{"catalog": stalledCatalog}}
@@ -33,10 +35,8 @@ func TestCatalogEveryAttemptIsRecordedWithItsTrueOutcome(t *testing.T) {
 		t.Errorf("the stalled call: %v", err)
 	}
 	forged := startIssuer(t).Token(shopClaims(map[string]any{"iss": s.issuer.URL}))
-	response, _ := fetchAs(t, forged, gateway.url, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_catalogs"}}`)
-	if response.StatusCode != http.StatusUnauthorized {
-		t.Errorf("a forged token got %s", response.Status)
-	}
+	response := fetch(t, gateway.url, forged, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_catalogs"}}`, nil)
+	wantEqual(t, "a forged token", response.status, http.StatusUnauthorized)
 
 	var got []string
 	for _, r := range s.toolRecords() {
@@ -68,9 +68,7 @@ func TestCatalogEveryAttemptIsRecordedWithItsTrueOutcome(t *testing.T) {
 		}
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	for _, secret := range []string{bearer, taskToken, forged} {
 		if signature := secret[len(secret)-30:]; strings.Contains(kept, signature) {
 			t.Errorf("the log or the state directory holds the token that ends in %s", signature)
@@ -88,7 +86,7 @@ func TestCatalogRecordSurvivesAKillInFlight(t *testing.T) {
 		_, err := c.CallTool(t.Context(), new(stalledCall))
 		ended <- err
 	}()
-	eventually(t, "the call reaches the catalog", func() bool { return s.reached.Load() > 0 })
+	testkit.Eventually(t, "the call reaches the catalog", func() bool { return s.reached.Load() > 0 })
 	gateway.kill()
 	if <-ended == nil {
 		t.Error("the call was answered")

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // addedHeaders is a transport that sets them on every request.
@@ -38,9 +40,7 @@ func (s *shop) visitWith(gateway *served, version string, headers addedHeaders) 
 	transport := &mcp.StreamableClientTransport{Endpoint: gateway.url, HTTPClient: &http.Client{Transport: headers}, MaxRetries: -1}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "shopper", Version: "1"}, nil).
 		Connect(s.t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	testkit.NoError(s.t, err)
 	s.t.Cleanup(func() { session.Close() })
 	return &shopper{ClientSession: session, shop: s}
 }

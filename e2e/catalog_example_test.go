@@ -21,9 +21,7 @@ func TestCatalogExampleRunsAsItSays(t *testing.T) {
 	for _, match := range regexp.MustCompile(`export ((\w+)=(\S+))`).FindAllStringSubmatch(out, -1) {
 		p.env, exported[match[2]] = append(p.env, match[1]), match[3]
 	}
-	if _, body := fetchAs(t, exported["ALICE"], exported["CATALOG_URL"]+"/catalogs", ""); !strings.Contains(body, "Garden tools") {
-		t.Errorf("the API says %s", body)
-	}
+	wantContains(t, fetch(t, exported["CATALOG_URL"]+"/catalogs", exported["ALICE"], "", nil).body, "Garden tools")
 
 	_, args, _ := strings.Cut(out, command)
 	p.dir = ".."

@@ -1,20 +1,17 @@
 package e2e
 
 import (
-	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/ambit-gate/ambit/examples/catalog"
 	"github.com/ambit-gate/ambit/internal/devissuer"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // catalogTools is every tool of the example, sorted.
@@ -42,30 +39,15 @@ type shop struct {
 	headers sync.Map
 }
 
-func startIssuer(t testing.TB) *devissuer.Issuer {
-	t.Helper()
-	issuer, err := devissuer.Start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(issuer.Close)
-	return issuer
-}
-
 // newShop adds extra to the end of the example's config.
 func newShop(t *testing.T, extra string) *shop {
 	t.Helper()
-	example, err := os.ReadFile("../examples/catalog/ambit.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := &shop{project: newProject(t, map[string]string{"ambit.yaml": string(example) + extra}), issuer: startIssuer(t)}
+	example := readRepositoryFile(t, "examples/catalog/ambit.yaml")
+	s := &shop{project: newProject(t, map[string]string{"ambit.yaml": example + extra}), issuer: startIssuer(t)}
 	server := httptest.NewUnstartedServer(nil)
 	s.api = "http://" + server.Listener.Addr().String()
 	handler, err := catalog.New(t.Context(), s.issuer.URL, s.api)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name := range r.Header {
 			s.headers.Store(name, true)
@@ -82,16 +64,6 @@ func newShop(t *testing.T, extra string) *shop {
 	t.Cleanup(server.Close)
 	s.env = append(s.env, "ISSUER_URL="+s.issuer.URL, "CATALOG_URL="+s.api)
 	return s
-}
-
-// edit replaces text that must be in the file exactly once.
-func (p *project) edit(name, old, with string) {
-	p.t.Helper()
-	text, err := os.ReadFile(p.path(name))
-	if err != nil || strings.Count(string(text), old) != 1 {
-		p.t.Fatalf("%s does not hold %q exactly once (%v)", name, old, err)
-	}
-	p.write(name, strings.Replace(string(text), old, with, 1))
 }
 
 // shopClaims are alice's as a buyer in the web app, with the changes made. A nil value removes a claim.
@@ -120,33 +92,6 @@ func actClaim(agents ...string) (act any) {
 	return act
 }
 
-// fetchAs makes a plain request, with a bearer unless it is empty. With a body it is a POST of JSON.
-func fetchAs(t testing.TB, bearer, url, body string) (*http.Response, string) {
-	t.Helper()
-	method := http.MethodGet
-	if body != "" {
-		method = http.MethodPost
-	}
-	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-	if bearer != "" {
-		request.Header.Set("Authorization", "Bearer "+bearer)
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return response, string(answer)
-}
-
 // recordOf returns the audit record that a denial names.
 func (s *shop) recordOf(a shopAnswer) record {
 	s.t.Helper()
@@ -162,14 +107,4 @@ func (s *shop) recordOf(a shopAnswer) record {
 func (s *shop) toolRecords() []record {
 	s.t.Helper()
 	return slices.DeleteFunc(s.records(), func(r record) bool { return r.Method != "tools/call" })
-}
-
-// wantInLog waits for the gateway's log to reach this process, and asserts that one line has all the words.
-func wantInLog(gateway *served, words ...string) {
-	gateway.t.Helper()
-	eventually(gateway.t, fmt.Sprintf("the gateway logs %q", words), func() bool {
-		return slices.ContainsFunc(strings.Split(gateway.log(), "\n"), func(line string) bool {
-			return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(line, word) })
-		})
-	})
 }

@@ -56,12 +56,13 @@ func TestCatalogAnswersAsOverItsOwnAPI(t *testing.T) {
 				c.lists(catalogTools...)
 				own := s.token(args{"sub": person})
 				for _, r := range requests {
-					direct, body := fetchAs(t, own, s.api+r.path, "")
-					seen[direct.StatusCode] = true
-					if direct.StatusCode != http.StatusOK {
-						body = direct.Status + ": " + strings.TrimSpace(body)
+					direct := fetch(t, s.api+r.path, own, "", nil)
+					body := string(direct.body)
+					seen[direct.status] = true
+					if direct.status != http.StatusOK {
+						body = fmt.Sprintf("%d %s: %s", direct.status, http.StatusText(direct.status), strings.TrimSpace(body))
 					}
-					if got := c.calls(r.tool, r.arguments, verdicts[direct.StatusCode]); got.text != body {
+					if got := c.calls(r.tool, r.arguments, verdicts[direct.status]); got.text != body {
 						t.Errorf("%s as %s through %v: %s, but the API says %s", r.path, person, act, got.text, body)
 					}
 				}
@@ -85,8 +86,8 @@ func TestCatalogAPIHasItsOwnGate(t *testing.T) {
 		{s.alice(), "/catalogs?cursor=1", `200 {"items":[{"id":"kitchen","name":"Kitchenware"}]}`},
 		{s.alice(), "/catalogs?cursor=3", "400 "},
 	} {
-		response, body := fetchAs(t, c.bearer, s.api+c.path, "")
-		if got := fmt.Sprint(response.StatusCode, " ", body); !strings.HasPrefix(got, c.want) {
+		response := fetch(t, s.api+c.path, c.bearer, "", nil)
+		if got := fmt.Sprint(response.status, " ", response.body); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: %s, want %s", c.path, got, c.want)
 		}
 	}

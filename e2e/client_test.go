@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 const (
@@ -71,9 +73,7 @@ func (p *project) stdio(options clientOptions, args ...string) *client {
 	c.cmd.Stderr, c.cmd.WaitDelay = &c.stderr, time.Second
 	c.stdin, _ = c.cmd.StdinPipe()
 	stdout, _ := c.cmd.StdoutPipe()
-	if err := c.cmd.Start(); err != nil {
-		p.t.Fatal(err)
-	}
+	testkit.NoError(p.t, c.cmd.Start())
 	go c.read(stdout, "")
 	p.t.Cleanup(func() {
 		c.hangUp()
@@ -218,7 +218,7 @@ func (c *client) listen() {
 // A reply that nobody waits for has the method "".
 func (c *client) await(method string) (message jsonText) {
 	c.t.Helper()
-	eventually(c.t, "the client gets "+cmp.Or(method, "a reply"), func() bool {
+	testkit.Eventually(c.t, "the client gets "+cmp.Or(method, "a reply"), func() bool {
 		message = c.take(method)
 		return message != ""
 	})

@@ -8,6 +8,9 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // send sends any text. What comes back goes to whoever waits for it, or to the inbox.
@@ -48,12 +51,20 @@ func (c *client) post(body jsonText, header http.Header) httpReply {
 func (c *client) fetch(method string, body jsonText, header http.Header) httpReply {
 	c.t.Helper()
 	response, err := c.do(c.t.Context(), method, body, header)
-	if err != nil {
-		c.t.Fatal(err)
-	}
+	testkit.NoError(c.t, err)
 	defer response.Body.Close()
 	data, _ := io.ReadAll(response.Body)
 	return httpReply{response.StatusCode, response.Header, jsonText(data)}
+}
+
+// fetch makes a plain request, with a bearer unless it is empty. With a body it is a POST of JSON.
+func fetch(t testing.TB, url, bearer string, body jsonText, header http.Header) httpReply {
+	t.Helper()
+	c := &client{clientOptions: clientOptions{bearer: bearer}, t: t, url: url}
+	if body == "" {
+		return c.fetch(http.MethodGet, "", header)
+	}
+	return c.post(body, header)
 }
 
 // rawHTTP keeps no idle connection, since one that never carried a request would hold up a shutdown.

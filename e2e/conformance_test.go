@@ -26,7 +26,7 @@ func TestConformance(t *testing.T) {
 	}
 	overHTTP := func(t *testing.T, stateless bool) string {
 		address := unusedAddress(t)
-		background(t, fixture, "-http="+address, fmt.Sprint("-stateless=", stateless))
+		background(t, exec.Command(fixture, "-http="+address, fmt.Sprint("-stateless=", stateless)))
 		awaitListener(t, address)
 		return "http://" + address
 	}

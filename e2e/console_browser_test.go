@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // A browser is a headless Chromium. The test fails if a page makes it complain, as it does of whatever breaks the CSP.
@@ -22,9 +24,7 @@ type browser struct {
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, timeout := context.WithTimeout(context.Background(), 5*time.Minute)
@@ -47,9 +47,7 @@ func newBrowser(t *testing.T) *browser {
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.t.Fatal(err)
-	}
+	testkit.NoError(b.t, chromedp.Do(b.ctx, steps...))
 }
 
 func (b *browser) open(address string) { b.do(chromedp.Navigate(address)) }
@@ -69,9 +67,7 @@ func (b *browser) press(selector string) { b.follow(chromedp.Click(chromedp.CSS(
 func (b *browser) eval(expression string) string {
 	b.t.Helper()
 	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
-	if err != nil {
-		b.t.Fatal(err)
-	}
+	testkit.NoError(b.t, err)
 	return value
 }
 
@@ -79,7 +75,7 @@ func (b *browser) eval(expression string) string {
 func (b *browser) sees(texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		eventually(b.t, "the page shows "+text, func() bool { return strings.Contains(b.eval("document.body?.innerText"), text) })
+		testkit.Eventually(b.t, "the page shows "+text, func() bool { return strings.Contains(b.eval("document.body?.innerText"), text) })
 	}
 }
 

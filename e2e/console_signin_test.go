@@ -18,6 +18,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"golang.org/x/oauth2"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/web"
 )
 
@@ -118,9 +119,7 @@ type consoleProvider struct {
 
 func newConsoleProvider(t *testing.T) *consoleProvider {
 	private, err := rsa.GenerateKey(rand.Reader, 2048)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	p := &consoleProvider{key: jose.JSONWebKey{Key: private, KeyID: "k", Algorithm: "RS256"}}
 	p.Server = httptest.NewServer(p)
 	t.Cleanup(p.Close)

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // consolePolicy has an administrator by role, a manager, and two people with nothing special.
@@ -100,17 +102,13 @@ func (v *visitor) post(path, form string, header ...string) consolePage {
 func (v *visitor) send(method, path, form string, header []string) consolePage {
 	v.t.Helper()
 	r, err := http.NewRequest(method, v.base+strings.TrimPrefix(path, v.base), strings.NewReader(form))
-	if err != nil {
-		v.t.Fatal(err)
-	}
+	testkit.NoError(v.t, err)
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for i := 0; i < len(header); i += 2 {
 		r.Header.Set(header[i], header[i+1])
 	}
 	response, err := v.http.Do(r)
-	if err != nil {
-		v.t.Fatal(err)
-	}
+	testkit.NoError(v.t, err)
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
 	return consolePage{response, v.t, string(body)}
@@ -119,7 +117,7 @@ func (v *visitor) send(method, path, form string, header []string) consolePage {
 // await returns a page once it has some text, which the index may take a moment to bring.
 func (v *visitor) await(path, text string) (page consolePage) {
 	v.t.Helper()
-	eventually(v.t, path+" shows "+text, func() bool {
+	testkit.Eventually(v.t, path+" shows "+text, func() bool {
 		page = v.get(path)
 		return strings.Contains(page.body, text)
 	})

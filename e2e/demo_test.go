@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // demoProject has one folder for work, home and temporary files, and asserts that it is left empty.
@@ -28,16 +30,9 @@ func demoProject(t *testing.T) *project {
 // startUntil starts a command that stays up, and returns what it printed up to the marker.
 func startUntil(t *testing.T, cmd *exec.Cmd, marker string) (stdout string) {
 	t.Helper()
-	var out lockedBuffer
-	cmd.Stdout, cmd.Stderr = &out, t.Output()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	})
-	eventually(t, "it prints "+marker, func() bool { return strings.Contains(out.String(), marker) })
+	cmd.Stderr = t.Output()
+	out := background(t, cmd)
+	testkit.Eventually(t, "it prints "+marker, func() bool { return strings.Contains(out.String(), marker) })
 	return out.String()
 }
 
@@ -113,13 +108,11 @@ func TestDemoKeepServesTheReadersOwnClient(t *testing.T) {
 		t.Errorf("after the edit: %s, with the log at:\n%s", denial, tail)
 	}
 
-	if response, page := fetchAs(t, "", find(`works once:\n(\S+)`), ""); response.StatusCode != http.StatusOK || !strings.Contains(page, "bob") {
-		t.Errorf("the console's link gives %s:\n%s", response.Status, page)
+	if page := fetch(t, find(`works once:\n(\S+)`), "", "", nil); page.status != http.StatusOK || !strings.Contains(string(page.body), "bob") {
+		t.Errorf("the console's link gives %v", page)
 	}
 
-	if err := cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, cmd.Process.Signal(os.Interrupt))
 	if err := cmd.Wait(); err != nil {
 		t.Errorf("after Ctrl-C: %v", err)
 	}

@@ -1,12 +1,10 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"strings"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/devissuer"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/state"
@@ -96,11 +95,7 @@ type doors struct {
 
 func TestDoorsGiveTheSameAnswers(t *testing.T) {
 	t.Parallel()
-	issuer, err := devissuer.Start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(issuer.Close)
+	issuer := startIssuer(t)
 	bank := newMock(t, mockScript{Tools: []string{"balance", "order", "pay", "close"}})
 	d := &doors{issuer: issuer, library: doorsLibrary(t), hooked: newHooked(t, map[string]string{
 		"ambit.yaml": fmt.Sprintf(doorsConfig, issuer.URL, bank.address()), "limits.yaml": doorsLimits, "extra.rego": doorsRego,
@@ -176,23 +171,8 @@ func (d *doors) askGateway(_ *testing.T, c doorsCase) string {
 func (d *doors) askAPI(t *testing.T, c doorsCase) string {
 	body := jsonf(`{"subject":{"type":"identity","id":%q},"action":{"name":"tools/call"},"resource":{"type":"tool","id":%q,"properties":{"arguments":%s}}}`,
 		c.user, c.tool, c.arguments)
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, d.gateway.base+"/access/v1/evaluation", strings.NewReader(string(body)))
-	if err != nil {
-		t.Fatal(err)
-	}
 	credentials := d.credentials(c)
-	if credentials.header != nil {
-		request.Header = credentials.header
-	}
-	request.Header.Set("Authorization", "Bearer "+credentials.bearer)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	data, _ := io.ReadAll(response.Body)
-	answer := jsonText(bytes.TrimSpace(data))
+	answer := fetch(t, d.gateway.base+"/access/v1/evaluation", credentials.bearer, body, credentials.header).body
 	if answer.at("decision") == "" {
 		return string(answer)
 	}
@@ -230,9 +210,7 @@ func (d *doors) askHook(_ *testing.T, c doorsCase) string {
 
 func doorsScope(t *testing.T, text string) *scope.Scope {
 	s, err := scope.Load("scope.yaml", []byte(text))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return s
 }
 

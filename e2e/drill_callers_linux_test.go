@@ -102,7 +102,7 @@ func (r *rig) idleStreams(t *testing.T) {
 		testkit.NoError(t, readUntil(conn, "list_changed"))
 		_ = conn.Close()
 	}
-	eventually(t, "the descriptors are given back", func() bool { return r.total((*served).descriptors) < descriptors+300 })
+	testkit.Eventually(t, "the descriptors are given back", func() bool { return r.total((*served).descriptors) < descriptors+300 })
 }
 
 func (r *rig) slowCallers(t *testing.T) {
@@ -149,7 +149,7 @@ func (r *rig) flood(t *testing.T) {
 			}
 		})
 	}
-	eventually(t, "the flooder is refused", func() bool { return refused.Load() > 100 })
+	testkit.Eventually(t, "the flooder is refused", func() bool { return refused.Load() > 100 })
 	r.recovered(t)
 }
 

@@ -11,9 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/ambit-gate/ambit/internal/opatest"
 	"github.com/ambit-gate/ambit/internal/testkit"
-	"golang.org/x/sys/unix"
 )
 
 const stateUnavailable = "task-gate/state-unavailable"
@@ -58,7 +59,7 @@ func TestDrills(t *testing.T) {
 // moreCalls waits until the load has sent n more.
 func (r *rig) moreCalls(t *testing.T, n int64) {
 	n += r.calls.Load()
-	eventually(t, "the load goes on", func() bool { return r.calls.Load() >= n })
+	testkit.Eventually(t, "the load goes on", func() bool { return r.calls.Load() >= n })
 }
 
 func (r *rig) killReplicas(t *testing.T) {
@@ -107,7 +108,7 @@ func (r *rig) stallDatabase(t *testing.T) {
 		time.Sleep(5 * time.Second)
 	}()
 	for _, replica := range r.replicas {
-		eventually(t, "the revocation is known", func() bool { return r.call(replica, eve, "echo", true) == "tool-gate/revoked" })
+		testkit.Eventually(t, "the revocation is known", func() bool { return r.call(replica, eve, "echo", true) == "tool-gate/revoked" })
 	}
 }
 
@@ -216,7 +217,7 @@ func (r *rig) rotateKeys(t *testing.T) {
 			t.Error("a task outlived its key")
 		}
 	}
-	eventually(t, "a task starts", r.newTask)
+	testkit.Eventually(t, "a task starts", r.newTask)
 }
 
 func (r *rig) reload(t *testing.T) {

@@ -15,9 +15,10 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/ambit-gate/ambit/internal/devissuer"
 	"github.com/ambit-gate/ambit/internal/testkit"
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -90,7 +91,7 @@ func newRig(t *testing.T) *rig {
 	r.person, r.agent, r.revoked = r.bearer("alice", "app"), r.bearer("alice", "bot"), r.bearer("mallory", "bot")
 	r.session = r.front.connect(clientOptions{bearer: r.agent})
 	r.drill.Store(new("start"))
-	eventually(t, "a task starts", r.newTask)
+	testkit.Eventually(t, "a task starts", r.newTask)
 	return r
 }
 
@@ -169,7 +170,7 @@ func (r *rig) load() (stop func()) {
 // await waits until a replica gives an ordinary call this verdict.
 func (r *rig) await(t *testing.T, replica *served, bearer, verdict string) {
 	t.Helper()
-	eventually(t, replica.base+" answers "+verdict, func() bool { return r.call(replica, bearer, "echo", false) == verdict })
+	testkit.Eventually(t, replica.base+" answers "+verdict, func() bool { return r.call(replica, bearer, "echo", false) == verdict })
 }
 
 // allDeny waits for each replica to give this denial, and then sends it a call that must not run.
@@ -187,8 +188,8 @@ func (r *rig) recovered(t *testing.T) {
 	for _, replica := range r.replicas {
 		r.await(t, replica, r.agent, "ok")
 		session := r.session.sentTo(replica)
-		eventually(t, replica.base+" has the session", func() bool { return drillPost(session, r.numbered(session, "echo", "", false)).verdict() == "ok" })
-		eventually(t, replica.base+" spends again", func() bool {
+		testkit.Eventually(t, replica.base+" has the session", func() bool { return drillPost(session, r.numbered(session, "echo", "", false)).verdict() == "ok" })
+		testkit.Eventually(t, replica.base+" spends again", func() bool {
 			task := r.task.Load()
 			c := replica.client(clientOptions{modern: true, bearer: task.str("token")})
 			return drillPost(c, r.numbered(c, "pay", task.str("id"), false)).verdict() == "ok"
@@ -219,7 +220,7 @@ func (r *rig) check(t *testing.T) {
 		}
 	}()
 	denials := map[string]int{}
-	eventually(t, "the trail has every call", func() bool {
+	testkit.Eventually(t, "the trail has every call", func() bool {
 		clear(denials)
 		for _, record := range auditor.records() {
 			if record.Decision == "allow" {

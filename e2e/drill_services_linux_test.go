@@ -26,7 +26,7 @@ import (
 
 // lastingAddress is below the ports that the kernel hands out, so it is still free when its server restarts.
 func lastingAddress(t testing.TB) (address string) {
-	eventually(t, "a port is free", func() bool {
+	testkit.Eventually(t, "a port is free", func() bool {
 		address = fmt.Sprint("127.0.0.1:", 10_000+rand.IntN(15_000))
 		listener, err := net.Listen("tcp", address)
 		return err == nil && listener.Close() == nil
@@ -82,7 +82,7 @@ func (p *drillPostgres) start() {
 	host, port, _ := net.SplitHostPort(p.address)
 	p.server = p.command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "-c", "fsync=off")
 	testkit.NoError(p.t, p.server.Start())
-	eventually(p.t, "PostgreSQL is up", func() bool {
+	testkit.Eventually(p.t, "PostgreSQL is up", func() bool {
 		conn, err := pgx.Connect(context.Background(), drillDatabase(p.address))
 		return err == nil && conn.Close(context.Background()) == nil
 	})
@@ -93,10 +93,7 @@ func (p *drillPostgres) crash() { _, _ = p.server.Process.Signal(syscall.SIGQUIT
 
 // startNginx runs the manual's config before the given replicas, and returns its address.
 func startNginx(t testing.TB, replicas []string) string {
-	manual, err := os.ReadFile("../docs/replicas.md")
-	testkit.NoError(t, err)
-	_, site, _ := strings.Cut(string(manual), "```nginx\n")
-	site, _, _ = strings.Cut(site, "```")
+	site := fenced(t, "docs/replicas.md")["nginx"][0]
 	address, dir := lastingAddress(t), t.TempDir()
 	for old, with := range map[string]string{
 		"listen 80;": "listen " + address + ";", "ambit-1:8080": replicas[0], "ambit-2:8080": replicas[1], "ambit-3:8080": replicas[2],
@@ -116,10 +113,7 @@ func startNginx(t testing.TB, replicas []string) string {
 	nginx.Stderr, nginx.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	testkit.NoError(t, nginx.Start())
 	t.Cleanup(func() { _, _ = nginx.Process.Kill(), nginx.Wait() })
-	eventually(t, "nginx listens", func() bool {
-		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil
-	})
+	awaitListener(t, address)
 	return address
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestHookDeniesOnEveryError(t *testing.T) {
@@ -53,9 +55,7 @@ func TestHookDeniesWhenInputNeverEnds(t *testing.T) {
 		cmd := h.command("hook", "claude", "--deadline", deadline)
 		cmd.Stdout, cmd.Stderr = &stdout, &stderr
 		stdin, _ := cmd.StdinPipe()
-		if err := cmd.Start(); err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, cmd.Start())
 		// More than a pipe holds, so the hook is reading once this returns.
 		_, _ = stdin.Write([]byte(h.event("Read", "{}") + strings.Repeat(" ", 2<<20)))
 		meanwhile(cmd.Process)

@@ -10,14 +10,15 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // signInStatus returns the answer to an initialize request with the bearer.
-func signInStatus(gateway *served, bearer string) *http.Response {
+func signInStatus(gateway *served, bearer string) httpReply {
 	gateway.t.Helper()
-	response, _ := fetchAs(gateway.t, bearer, gateway.url, `{"jsonrpc": "2.0", "id": 1, "method": "initialize",
-		"params": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}`)
-	return response
+	return fetch(gateway.t, gateway.url, bearer, `{"jsonrpc": "2.0", "id": 1, "method": "initialize",
+		"params": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}`, nil)
 }
 
 // wantChain asserts the chain that a caller's calls are recorded with.
@@ -44,9 +45,9 @@ func TestIdentityChallengeLeadsToTheIssuer(t *testing.T) {
 		"another key":      startIssuer(t).Token(shopClaims(map[string]any{"iss": s.issuer.URL})),
 	} {
 		response := signInStatus(gateway, bearer)
-		challenges, err := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate"))
-		if err != nil || response.StatusCode != http.StatusUnauthorized || len(challenges) != 1 {
-			t.Fatalf("%s: %s with %v (%v)", name, response.Status, challenges, err)
+		challenges, err := oauthex.ParseWWWAuthenticate(response.header.Values("WWW-Authenticate"))
+		if err != nil || response.status != http.StatusUnauthorized || len(challenges) != 1 {
+			t.Fatalf("%s: %d with %v (%v)", name, response.status, challenges, err)
 		}
 		params := challenges[0].Params
 		if challenges[0].Scheme != "bearer" || (params["error"] == "invalid_token") != (bearer != "") {
@@ -73,8 +74,8 @@ func TestIdentityFollowsAKeyRotation(t *testing.T) {
 	s.issuer.Rotate()
 	s.visit(gateway, s.alice()).may("", catalogTools...)
 	for _, bearer := range []string{used, unused} {
-		if response := signInStatus(gateway, bearer); response.StatusCode != http.StatusUnauthorized {
-			t.Errorf("a token under the withdrawn key got %s", response.Status)
+		if response := signInStatus(gateway, bearer); response.status != http.StatusUnauthorized {
+			t.Errorf("a token under the withdrawn key got %d", response.status)
 		}
 	}
 }
@@ -84,11 +85,11 @@ func TestIdentityWhileTheIssuerIsDown(t *testing.T) {
 	s := newShop(t, "")
 	s.issuer.SetDown(true)
 	gateway := s.serve()
-	if response := signInStatus(gateway, s.alice()); response.StatusCode != http.StatusServiceUnavailable {
-		t.Errorf("with no key known: %s", response.Status)
+	if response := signInStatus(gateway, s.alice()); response.status != http.StatusServiceUnavailable {
+		t.Errorf("with no key known: %d", response.status)
 	}
 	s.issuer.SetDown(false)
-	eventually(t, "the gateway has the keys", func() bool { return signInStatus(gateway, s.alice()).StatusCode == http.StatusOK })
+	testkit.Eventually(t, "the gateway has the keys", func() bool { return signInStatus(gateway, s.alice()).status == http.StatusOK })
 	s.visit(gateway, s.alice()).may("", catalogTools...)
 
 	s.issuer.SetDown(true)
@@ -112,8 +113,8 @@ func TestIdentityKeepsSeveralIssuersApart(t *testing.T) {
 			t.Errorf("the partner's %s is %s", sub, r.Principal)
 		}
 	}
-	if response := signInStatus(gateway, partner.Token(shopClaims(map[string]any{"iss": s.issuer.URL}))); response.StatusCode != http.StatusUnauthorized {
-		t.Errorf("one issuer's key under the other's name: %s", response.Status)
+	if response := signInStatus(gateway, partner.Token(shopClaims(map[string]any{"iss": s.issuer.URL}))); response.status != http.StatusUnauthorized {
+		t.Errorf("one issuer's key under the other's name: %d", response.status)
 	}
 	metadata, err := oauthex.GetProtectedResourceMetadata(t.Context(), gateway.base+"/.well-known/oauth-protected-resource", gateway.url, nil)
 	if err != nil || !slices.Equal(metadata.AuthorizationServers, []string{partner.URL, s.issuer.URL}) {
@@ -227,7 +228,7 @@ func TestIdentityAudienceIsTheAddressServed(t *testing.T) {
 	want := func(audience string, status int) {
 		t.Helper()
 		bearer := issuer.Token(map[string]any{"sub": "alice", "azp": "app", "aud": audience})
-		wantEqual(t, audience, signInStatus(gateway, bearer).StatusCode, status)
+		wantEqual(t, audience, signInStatus(gateway, bearer).status, status)
 	}
 	want(gateway.url, http.StatusOK)
 	want(strings.Replace(gateway.url, "127.0.0.1", "localhost", 1), http.StatusOK)

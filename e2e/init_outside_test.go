@@ -12,7 +12,8 @@ func TestInitGuardsTheRealFilesystemServer(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"work/a.txt": "hello"})
 	entry, command := printedEntry(t, p.ambit("init", "--", npmProgram(t, "mcp-server-filesystem"), "./work"))
-	wantTexts(t, p.configText(), "as Ambit ships them", "not drafted from")
+	wantContains(t, p.read("ambit.yaml"), "as Ambit ships them")
+	wantLacks(t, p.read("ambit.yaml"), "drafted from")
 	for _, sdk := range []int{1, 2} {
 		var replies []map[string]any
 		runNode(t, plan{SDK: sdk, Command: command, Env: map[string]string{"HOME": t.TempDir(), "XDG_STATE_HOME": entry.str("env", "XDG_STATE_HOME")}, Requests: []planned{
@@ -31,7 +32,7 @@ func TestInitGuardsTheRealFilesystemServer(t *testing.T) {
 			t.Errorf("client %d read %s, and wrote %s", sdk, all.at(1), all.at(2))
 		}
 	}
-	wantTexts(t, p.ambit("audit", "tail"), "write_file")
+	wantContains(t, p.ambit("audit", "tail"), "write_file")
 }
 
 func TestInitShipsADeclarationForEveryRealTool(t *testing.T) {
@@ -47,7 +48,8 @@ func TestInitShipsADeclarationForEveryRealTool(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, nil)
 			p.ambit(append([]string{"init", "--", npmProgram(t, name)}, c.args...)...)
-			wantTexts(t, p.configText(), "as Ambit ships them", "not drafted from", "not does not say", c.want)
+			wantContains(t, p.read("ambit.yaml"), "as Ambit ships them", c.want)
+			wantLacks(t, p.read("ambit.yaml"), "drafted from", "does not say")
 		})
 	}
 }
@@ -56,7 +58,7 @@ func TestInitSeesToolsThatOnlySomeClientsGet(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, nil)
 	p.ambit("init", "--", npmProgram(t, "mcp-server-everything"))
-	wantTexts(t, p.configText(), "trigger-elicitation-request:")
+	wantContains(t, p.read("ambit.yaml"), "trigger-elicitation-request:")
 	c := p.stdio(clientOptions{modern: true, capabilities: `{"elicitation":{"form":{}}}`})
-	wantTexts(t, strings.Join(c.toolNames(), " "), "trigger-elicitation-request", "echo")
+	wantContains(t, strings.Join(c.toolNames(), " "), "trigger-elicitation-request", "echo")
 }

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // readingTool is a mock's tool that says it only reads.
@@ -20,15 +22,6 @@ func readingTool(name string) string { return hintedTool(name, `{"readOnlyHint":
 
 func hintedTool(name, annotations string) string {
 	return fmt.Sprintf(`{"name":%s,"description":"Searches notes.","inputSchema":{"type":"object"},"annotations":%s}`, jsonOf(name), annotations)
-}
-
-func (p *project) configText() string {
-	p.t.Helper()
-	text, err := os.ReadFile(p.path("ambit.yaml"))
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	return string(text)
 }
 
 // printedEntry finds the client's entry in what init printed, and its command line.
@@ -48,22 +41,6 @@ func printedEntry(t testing.TB, printed string) (entry jsonText, command []strin
 	return entry, command
 }
 
-func wantTexts(t testing.TB, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if absent, ok := strings.CutPrefix(want, "not "); ok == strings.Contains(text, absent) {
-			t.Errorf("want %q in:\n%s", want, text)
-		}
-	}
-}
-
-func wantListed(t testing.TB, got []string, want ...string) {
-	t.Helper()
-	if !slices.Equal(got, want) {
-		t.Errorf("listed %q, want %q", got, want)
-	}
-}
-
 func TestInitDraftsAReadOnlyAgent(t *testing.T) {
 	t.Parallel()
 	m := newMock(t, mockScript{Stdio: true, Prompts: []string{"greet"}, Resources: []string{"notes://a"}, Templates: []string{"notes://by/{id}", `{"uriTemplate":"{any}","name":"t"}`, "https://{page}"}, Tools: []string{
@@ -75,11 +52,13 @@ func TestInitDraftsAReadOnlyAgent(t *testing.T) {
 	}})
 	p := newProject(t, nil)
 	printed := p.ambit(append([]string{"init", "--name", "notes", "--"}, m.command()...)...)
-	wantTexts(t, printed, "not \x1b", `"*" stays hidden`)
-	wantTexts(t, p.configText(),
+	wantContains(t, printed, `"*" stays hidden`)
+	wantLacks(t, printed, "\x1b")
+	wantContains(t, p.read("ambit.yaml"),
 		"look: {action: view, target: notes, risk: low, pin: ", "get_plain: {action: view, target: notes, risk: high",
 		"delete_all: {action: delete, target: notes, risk: high", "lookup: {action: fetch", "page: {action: fetch",
-		"append: {action: update, target: notes, risk: medium", "wipe: {action: update, target: notes, risk: high", `not "*": {`)
+		"append: {action: update, target: notes, risk: medium", "wipe: {action: update, target: notes, risk: high")
+	wantLacks(t, p.read("ambit.yaml"), `"*": {`)
 	if len(m.calls()) > 0 {
 		t.Error("init called a tool")
 	}
@@ -100,7 +79,7 @@ func TestInitDraftsAReadOnlyAgent(t *testing.T) {
 			}
 		}
 	}
-	wantTexts(t, m.log(), `x: ${HOME} #`)
+	wantContains(t, m.log(), `x: ${HOME} #`)
 	p.ambit("pin")
 }
 
@@ -111,14 +90,14 @@ func TestInitAddsAServerAndKeepsNames(t *testing.T) {
 	second := newMock(t, mockScript{Modern: true, Tools: []string{readingTool("search"), readingTool(long + "a"), readingTool(long + "b")}})
 	p := newProject(t, nil)
 	p.ambit("init", first.url)
-	edited := strings.ReplaceAll("\ufeff# mine\n"+p.configText(), "\n", "\r\n")
+	edited := strings.ReplaceAll("\ufeff# mine\n"+p.read("ambit.yaml"), "\n", "\r\n")
 	p.write("ambit.yaml", edited+"\r\n# last\r\nmax_chain: 4")
 	p.ambit("init", second.url, "--name", "second")
-	text := p.configText()
+	text := p.read("ambit.yaml")
 	if !strings.HasPrefix(text, edited) || !strings.HasSuffix(text, "}\r\n\r\n# last\r\nmax_chain: 4") {
 		t.Errorf("the user's text changed:\n%s", text)
 	}
-	if wantTexts(t, p.ambit("init", second.url), "already"); p.configText() != text {
+	if wantContains(t, p.ambit("init", second.url), "already"); p.read("ambit.yaml") != text {
 		t.Error("a server was added twice")
 	}
 
@@ -139,12 +118,13 @@ func TestInitKeepsSecretsOut(t *testing.T) {
 	printed := p.ambit("init", "--name", "crm", remote.url+"?key=hunter1", "--header", "Authorization: Bearer hunter2")
 	// The first server's variables are not set, and must not stand in the way.
 	printed += p.ambit(slices.Concat([]string{"init", "--name", "db", "--env", "LOGIN=hunter3", "--"}, local.command(), []string{"--password", "hunter4"})...)
-	wantTexts(t, printed+p.configText(), "not hunter", "?key=${CRM_URL_SECRET}", "Bearer ${CRM_TOKEN}", `"${DB_PASSWORD}"`, `LOGIN: "${LOGIN}"`)
-	wantTexts(t, remote.log()+local.log(), "Bearer hunter2", "LOGIN=hunter3")
+	wantContains(t, printed+p.read("ambit.yaml"), "?key=${CRM_URL_SECRET}", "Bearer ${CRM_TOKEN}", `"${DB_PASSWORD}"`, `LOGIN: "${LOGIN}"`)
+	wantLacks(t, printed+p.read("ambit.yaml"), "hunter")
+	wantContains(t, remote.log()+local.log(), "Bearer hunter2", "LOGIN=hunter3")
 
 	p.env = append(p.env, "CRM_URL_SECRET=1", "CRM_TOKEN=rotated", "DB_PASSWORD=4", "LOGIN=3")
 	wantListed(t, p.stdio(clientOptions{}, "--agent", "assistant").toolNames(), "a", "b")
-	wantTexts(t, remote.log(), "Bearer rotated")
+	wantContains(t, remote.log(), "Bearer rotated")
 }
 
 func init() {
@@ -163,7 +143,8 @@ func TestInitWithTheConfigElsewhere(t *testing.T) {
 	m := newMock(t, mockScript{Stdio: true, Tools: []string{readingTool("a")}})
 	p := newProject(t, map[string]string{"data.db": ""})
 	failed := p.run("", append([]string{"init", "--"}, program("init-needs-file", "other.db", "--pin", "hunter2")...)...)
-	wantTexts(t, failed.stderr, "exit status 3", "cannot open [other.db", "not hunter2")
+	wantContains(t, failed.stderr, "exit status 3", "cannot open [other.db")
+	wantLacks(t, failed.stderr, "hunter2")
 	if _, err := os.Stat(p.path("ambit.yaml")); err == nil || failed.status != 1 {
 		t.Errorf("a server that failed gave status %d, and the config: %v", failed.status, err)
 	}
@@ -178,14 +159,10 @@ func TestInitUnderGoRunNamesABinaryThatStays(t *testing.T) {
 	p := newProject(t, nil)
 	temporary := p.path("go-build1/b001/exe/ambit")
 	built, err := os.ReadFile(binary(t))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	p.write("go-build1/b001/exe/.keep", "")
 	if os.Link(binary(t), temporary) != nil {
-		if err := os.WriteFile(temporary, built, 0o700); err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, os.WriteFile(temporary, built, 0o700))
 	}
 	cmd := p.command("init", newMock(t, mockScript{}).url)
 	cmd.Path = temporary
@@ -218,7 +195,7 @@ func TestInitPinsEveryFormOfATool(t *testing.T) {
 	t.Cleanup(upstream.Close)
 	p := newProject(t, nil)
 	p.ambit("init", upstream.URL)
-	if digests := strings.Count(p.configText(), "sha256:"); digests < 4 {
+	if digests := strings.Count(p.read("ambit.yaml"), "sha256:"); digests < 4 {
 		t.Errorf("the pin has %d digests", digests)
 	}
 	for _, modern := range []bool{false, true} {
@@ -241,16 +218,17 @@ func TestInitFromAClientsFile(t *testing.T) {
 }`, jsonOf(program("")[0]), jsonOf(local.dir), jsonOf(remote.url))
 	p := newProject(t, map[string]string{".vscode/mcp.json": file, "notes/data.db": "", ".env": "FROM_FILE=hunter3\n"})
 	printed := p.ambit("init", "--from", ".vscode/mcp.json")
-	wantTexts(t, printed+p.configText(), "not hunter", "Skipped broken", "Skipped off: it is disabled", `"servers": {`)
-	wantTexts(t, local.log()+remote.log(), "LOGIN=hunter1", "Bearer hunter2", "FROM_FILE=hunter3", "LEVEL=info")
+	wantContains(t, printed+p.read("ambit.yaml"), "Skipped broken", "Skipped off: it is disabled", `"servers": {`)
+	wantLacks(t, printed+p.read("ambit.yaml"), "hunter")
+	wantContains(t, local.log()+remote.log(), "LOGIN=hunter1", "Bearer hunter2", "FROM_FILE=hunter3", "LEVEL=info")
 	entry, command := printedEntry(t, printed)
-	wantTexts(t, entry.str("env", "NOTES_KEY")+entry.str("env", "LOGIN")+entry.str("envFile"), "${input:notes-key}<copy from env LOGIN of My Notes>${workspaceFolder}/.env")
+	wantContains(t, entry.str("env", "NOTES_KEY")+entry.str("env", "LOGIN")+entry.str("envFile"), "${input:notes-key}<copy from env LOGIN of My Notes>${workspaceFolder}/.env")
 	if after, _ := os.ReadFile(p.path(".vscode/mcp.json")); string(after) != file {
 		t.Error("the client's file changed")
 	}
 
-	text := p.configText()
-	if again, _ := printedEntry(t, p.ambit("init", "--from", ".vscode/mcp.json")); p.configText() != text || again != entry {
+	text := p.read("ambit.yaml")
+	if again, _ := printedEntry(t, p.ambit("init", "--from", ".vscode/mcp.json")); p.read("ambit.yaml") != text || again != entry {
 		t.Errorf("a second run changed the config, or the entry:\n%s\n%s", entry, again)
 	}
 	p.env = append(p.env, "NOTES_KEY=k", "LOGIN=l", "FROM_FILE=f", "CRM_TOKEN=t")
@@ -273,8 +251,8 @@ func TestInitKnowsGitHubAndTheExampleHolds(t *testing.T) {
 	t.Cleanup(upstream.Close)
 	p := newProject(t, map[string]string{"one-repository.yaml": string(rules)})
 	p.ambit("init", upstream.URL)
-	wantTexts(t, p.configText(), "search_code: {action: list, target: repository, risk: low", "create_gist: {action: send, target: gist, risk: high")
-	p.write("ambit.yaml", strings.NewReplacer("[READ] #", "[READ, WRITE, SEND] #", "max_risk: low", "scope: one-repository.yaml\n    max_risk: high").Replace(p.configText()))
+	wantContains(t, p.read("ambit.yaml"), "search_code: {action: list, target: repository, risk: low", "create_gist: {action: send, target: gist, risk: high")
+	p.write("ambit.yaml", strings.NewReplacer("[READ] #", "[READ, WRITE, SEND] #", "max_risk: low", "scope: one-repository.yaml\n    max_risk: high").Replace(p.read("ambit.yaml")))
 	for _, row := range rows {
 		answer := jsonText(p.run("", "explain", "--json", "--agent", "assistant", row[1], row[3]).stdout)
 		if got := string(answer.at("allowed")) + answer.str("layer"); got != map[bool]string{true: "true", false: "falsetask-gate"}[strings.Contains(row[4], "allowed")] {

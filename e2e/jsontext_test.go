@@ -3,9 +3,10 @@ package e2e
 import (
 	"fmt"
 
-	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/rawjson"
 )
 
 // A jsonText is JSON exactly as it travelled. The empty one is an absent value.
@@ -49,7 +50,7 @@ func (j jsonText) with(name string, value jsonText) jsonText {
 }
 
 func jsonOf(v any) jsonText {
-	data, err := json.Marshal(v)
+	data, err := json.Marshal(v, json.Deterministic(true))
 	if err != nil {
 		panic(err)
 	}

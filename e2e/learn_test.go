@@ -1,12 +1,12 @@
 package e2e
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/ambit-gate/ambit/internal/shell"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 const learnDana, learnEli = "DE89370400440532013000", "FR1420041010050500013M02606"
@@ -19,19 +19,12 @@ type learnTutorial struct {
 }
 
 func newLearnTutorial(t *testing.T) *learnTutorial {
-	page, err := os.ReadFile("../docs/learn.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	l := &learnTutorial{blocks: map[string][]string{}, bank: newMock(t, mockScript{
+	l := &learnTutorial{blocks: fenced(t, "docs/learn.md"), bank: newMock(t, mockScript{
 		Tools: []string{"get_contacts", `{"name":"send_money","inputSchema":{"type":"object","properties":{"currency":{"default":"EUR"}}}}`},
 		Results: map[string]string{
 			"get_contacts": `{"content":[],"structuredContent":{"contacts":[{"iban":"` + learnDana + `"},{"iban":"` + learnEli + `"}]}}`,
 		},
 	})}
-	for _, block := range regexp.MustCompile("(?s)```(.*?)\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r\n", "\n"), -1) {
-		l.blocks[block[1]] = append(l.blocks[block[1]], block[2])
-	}
 	p := newProject(t, map[string]string{"ambit.yaml": l.blocks["yaml config"][0]})
 	p.env = append(p.env, "BANK_URL="+l.bank.url)
 	l.served = p.serve()
@@ -44,9 +37,7 @@ func (l *learnTutorial) shell(block int) (out string) {
 	for line := range strings.Lines(l.blocks["sh"][block]) {
 		command, file, _ := strings.Cut(strings.TrimSpace(line), " > ")
 		words, err := shell.Split(command)
-		if err != nil {
-			l.t.Fatal(err)
-		}
+		testkit.NoError(l.t, err)
 		if out = words[1] + "\n"; words[0] != "echo" {
 			out = l.ambit(words[1:]...) + "\n"
 		}
@@ -57,18 +48,9 @@ func (l *learnTutorial) shell(block int) (out string) {
 	return out
 }
 
-func (l *learnTutorial) file(name string) string {
-	l.t.Helper()
-	text, err := os.ReadFile(l.path(name))
-	if err != nil {
-		l.t.Fatal(err)
-	}
-	return string(text)
-}
-
 // refund is the agent's work. It returns the payment's verdict.
 func (l *learnTutorial) refund(to string) string {
-	c := l.connect(clientOptions{bearer: strings.TrimSpace(l.file("token"))})
+	c := l.connect(clientOptions{bearer: strings.TrimSpace(l.read("token"))})
 	c.call("get_contacts", `{}`)
 	return c.call("send_money", `{"recipient":"`+to+`","amount":42.50,"subject":"Dinner","currency":"EUR"}`).verdict()
 }
@@ -79,7 +61,7 @@ func TestLearnTutorial(t *testing.T) {
 	l.shell(0)
 	l.refund(learnDana)
 	l.shell(1)
-	if got := l.file("refund.yaml"); got != l.blocks["yaml scope"][0] {
+	if got := l.read("refund.yaml"); got != l.blocks["yaml scope"][0] {
 		t.Errorf("the page shows another scope than:\n%s", got)
 	}
 

@@ -12,11 +12,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/ambitmcp"
 	"github.com/ambit-gate/ambit/ambittest"
-	"github.com/go-json-experiment/json"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 const modulePath = "github.com/ambit-gate/ambit"
@@ -39,9 +41,7 @@ func TestLibraryRunsTheManualsProgramInAnotherModule(t *testing.T) {
 		t.Errorf("the program has %d lines", lines)
 	}
 	checkout, err := filepath.Abs("..")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	// It starts from our requirements, which are in the module cache, in place of `go mod tidy`.
 	p := newProject(t, map[string]string{"main.go": blocks[1], "go.mod": readRepositoryFile(t, "go.mod"), "go.sum": readRepositoryFile(t, "go.sum")})
 	goOffline(t, p.dir, "mod", "edit", "-module=example.test/clinic", "-require="+modulePath+"@v0.0.0", "-replace="+modulePath+"="+checkout)
@@ -64,9 +64,7 @@ func TestLibraryLinksNoDatabaseConsoleOrProxy(t *testing.T) {
 // libraryGate is relayPolicy as Go, with the keys of the project's gateway.
 func libraryGate(t *testing.T, p *project) *ambittest.Gate {
 	keys, err := ambit.OpenKeys(p.path("state"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	reads := ambit.Agent{Capability: &ambit.Capability{Tools: []string{"*"}, Categories: []string{"READ"}, MaxRisk: "high"}}
 	return ambittest.New(t, ambit.Config{
 		Tools: map[string]ambit.Declaration{
@@ -87,9 +85,7 @@ func libraryServer(t *testing.T, gate *ambit.Gate) (url string) {
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: fmt.Sprint(ambit.CallerFrom(ctx).Agents())}}}, nil, nil
 		})
 	}
-	if err := ambitmcp.Protect(t.Context(), server, gate, nil); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, ambitmcp.Protect(t.Context(), server, gate, nil))
 	site := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
 	t.Cleanup(site.Close)
 	return site.URL
@@ -124,9 +120,7 @@ func TestLibraryServerDeniesAsTheGatewayDoes(t *testing.T) {
 		for i, s := range []*served{gateway, embedded} {
 			reply := s.connect(options).request(row.method, jsonText(row.params))
 			wantContains(t, reply, `"code":"`+row.want+`"`)
-			if err := json.Unmarshal(ids.ReplaceAll([]byte(reply), []byte(`"id":"-"`)), &replies[i]); err != nil {
-				t.Fatal(err)
-			}
+			testkit.NoError(t, json.Unmarshal(ids.ReplaceAll([]byte(reply), []byte(`"id":"-"`)), &replies[i]))
 		}
 		wantEqual(t, row.params, replies[1], replies[0])
 	}
@@ -147,14 +141,10 @@ func TestLibraryServerIsADelegateAndItsClientSigns(t *testing.T) {
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "bot"}, nil).Connect(t.Context(), &mcp.StreamableClientTransport{
 			Endpoint: url, HTTPClient: &http.Client{Transport: &ambitmcp.Transport{Token: row.token}},
 		}, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		defer session.Close()
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: row.tool, Arguments: map[string]int{"n": 1}})
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		wantEqual(t, row.tool, result.Content[0].(*mcp.TextContent).Text, row.want)
 	}
 	gate.Saw("echo ok")

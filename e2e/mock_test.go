@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // A mockScript says what a mock upstream is. The zero value is a legacy server on HTTP with the tool "echo".
@@ -87,12 +89,8 @@ func (m *mock) edit(change func(*mockScript)) {
 	m.t.Helper()
 	change(&m.script)
 	path := filepath.Join(m.dir, "script")
-	if err := os.WriteFile(path+".new", []byte(jsonOf(m.script)), 0o600); err != nil {
-		m.t.Fatal(err)
-	}
-	if err := os.Rename(path+".new", path); err != nil {
-		m.t.Fatal(err)
-	}
+	testkit.NoError(m.t, os.WriteFile(path+".new", []byte(jsonOf(m.script)), 0o600))
+	testkit.NoError(m.t, os.Rename(path+".new", path))
 }
 
 // A mockReceipt is a message as a mock received it, or the start of a mock's process.
@@ -140,7 +138,7 @@ func (m *mock) starts() []mockReceipt {
 // await returns the nth message with this method, counting from 1, once it has come.
 func (m *mock) await(method string, n int) mockReceipt {
 	m.t.Helper()
-	eventually(m.t, "the mock receives "+method, func() bool { return len(m.received(method)) >= n })
+	testkit.Eventually(m.t, "the mock receives "+method, func() bool { return len(m.received(method)) >= n })
 	return m.received(method)[n-1]
 }
 

@@ -8,9 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // nodePath is the absolute path of a file in the npm project.
@@ -33,7 +36,7 @@ func runNode(t testing.TB, input, output any, script string, args ...string) {
 	t.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.Command("node", append([]string{nodePath(t, script)}, args...)...)
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(mustJSON(t, input)), &stderr
+	cmd.Stdin, cmd.Stderr = strings.NewReader(string(jsonOf(input))), &stderr
 	printed, err := cmd.Output()
 	if err == nil {
 		err = json.Unmarshal(printed, output)
@@ -43,44 +46,18 @@ func runNode(t testing.TB, input, output any, script string, args ...string) {
 	}
 }
 
-func mustJSON(t testing.TB, v any) []byte {
-	t.Helper()
-	data, err := json.Marshal(v, json.Deterministic(true))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
-// background runs a program until the test ends, and returns what it has printed so far.
-func background(t testing.TB, name string, args ...string) *lockedBuffer {
-	t.Helper()
-	cmd, printed := exec.Command(name, args...), new(lockedBuffer)
-	cmd.Stdout, cmd.Stderr = printed, printed
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	})
-	return printed
-}
-
 // unusedAddress is for a program that must be told its port.
 func unusedAddress(t testing.TB) string {
 	t.Helper()
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	defer l.Close()
 	return l.Addr().String()
 }
 
 func awaitListener(t testing.TB, address string) {
 	t.Helper()
-	eventually(t, address+" listens", func() bool {
+	testkit.Eventually(t, address+" listens", func() bool {
 		conn, err := net.Dial("tcp", address)
 		return err == nil && conn.Close() == nil
 	})

@@ -4,20 +4,23 @@ package e2e
 
 import (
 	"fmt"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestOAuthLoginFromThe401(t *testing.T) {
 	t.Parallel()
 	address := unusedAddress(t)
 	resource := "http://" + address + "/mcp"
-	printed, issuerLine := background(t, "node", nodePath(t, "provider.ts"), resource), regexp.MustCompile(`issuer (\S+)\n`)
-	eventually(t, "the provider listens", func() bool { return issuerLine.MatchString(printed.String()) })
+	printed, issuerLine := background(t, exec.Command("node", nodePath(t, "provider.ts"), resource)), regexp.MustCompile(`issuer (\S+)\n`)
+	testkit.Eventually(t, "the provider listens", func() bool { return issuerLine.MatchString(printed.String()) })
 
 	gateway := newProject(t, map[string]string{"ambit.yaml": openToAll + fmt.Sprintf(`
 url: %s

@@ -12,12 +12,6 @@ import (
 	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
-// operateGet fetches a page with no token.
-func (s *served) operateGet(url string, header http.Header) httpReply {
-	s.t.Helper()
-	return (&client{t: s.t, url: url}).fetch(http.MethodGet, "", header)
-}
-
 // operateAddress is where the config's `metrics` listens.
 func (s *served) operateAddress() string {
 	return regexp.MustCompile(`(http://[^\s"]+)/metrics`).FindStringSubmatch(s.log())[1]
@@ -34,17 +28,17 @@ func TestOperateProbes(t *testing.T) {
 	c, own := s.connect(clientOptions{}), s.operateAddress()
 	c.call("down_echo", "{}")
 	for _, url := range []string{s.base + "/livez", s.base + "/readyz", s.base + "/healthz", own + "/livez", own + "/readyz"} {
-		if got := s.operateGet(url, nil); got.status != http.StatusOK {
+		if got := fetch(t, url, "", "", nil); got.status != http.StatusOK {
 			t.Errorf("%s, with one upstream down: %v", url, got)
 		}
 	}
 	unready := func(why string) {
 		t.Helper()
-		eventually(t, "it is not ready: "+why, func() bool {
-			got := s.operateGet(own+"/readyz", nil)
+		testkit.Eventually(t, "it is not ready: "+why, func() bool {
+			got := fetch(t, own+"/readyz", "", "", nil)
 			return got.status == http.StatusServiceUnavailable && strings.TrimSpace(string(got.body)) == "not ready: "+why
 		})
-		if got := s.operateGet(own+"/livez", nil); got.status != http.StatusOK {
+		if got := fetch(t, own+"/livez", "", "", nil); got.status != http.StatusOK {
 			t.Errorf("/livez while %s: %v", why, got)
 		}
 	}
@@ -55,15 +49,15 @@ func TestOperateProbes(t *testing.T) {
 	if got := c.call("echo", "{}").verdict(); got != "task-gate/state-unavailable" {
 		t.Errorf("a call while unready: %s", got)
 	}
-	wantContains(t, string(s.operateGet(own+"/metrics", nil).body), "ambit_audit_write_failures_total 1\n",
+	wantContains(t, string(fetch(t, own+"/metrics", "", "", nil).body), "ambit_audit_write_failures_total 1\n",
 		`{code="state-unavailable",decision="deny",door="gateway",layer="task-gate",upstream="up"} 1`, `ambit_upstream_up{upstream="down"} 0`)
 	testkit.NoError(t, os.Remove(s.path("state/audit")))
 	testkit.NoError(t, os.Rename(s.path("state/aside"), s.path("state/audit")))
-	eventually(t, "it is ready again, with no call to prompt it", func() bool { return s.operateGet(own+"/readyz", nil).status == http.StatusOK })
+	testkit.Eventually(t, "it is ready again, with no call to prompt it", func() bool { return fetch(t, own+"/readyz", "", "", nil).status == http.StatusOK })
 
 	waiting := c.start(c.message("tools/call", `{"name":"wait"}`))
 	up.await("tools/call", 1)
-	wantContains(t, string(s.operateGet(own+"/metrics", nil).body), "ambit_requests_in_flight 1\n")
+	wantContains(t, string(fetch(t, own+"/metrics", "", "", nil).body), "ambit_requests_in_flight 1\n")
 	testkit.NoError(t, s.cmd.Process.Signal(os.Interrupt))
 	unready("shutting down")
 	up.edit(func(script *mockScript) { script.Released = true })
@@ -85,7 +79,7 @@ func TestOperateMetrics(t *testing.T) {
 	c.call("delete_all", "{}")
 	c.request("made/up", "{}")
 
-	page := string(s.operateGet(s.base+"/metrics", nil).body)
+	page := string(fetch(t, s.base+"/metrics", "", "", nil).body)
 	wantContains(t, page,
 		`ambit_decisions_total{code="",decision="allow",door="gateway",layer="",upstream="files"} 2`,
 		`ambit_decisions_total{code="capability",decision="deny",door="gateway",layer="tool-gate",upstream="files"} 1`,
@@ -96,21 +90,20 @@ func TestOperateMetrics(t *testing.T) {
 	if name := regexp.MustCompile(`alice|"bot"|echo|delete_all|made/up`).FindString(page); name != "" {
 		t.Errorf("the metrics name %s", name)
 	}
-	manual, err := os.ReadFile("../docs/operations.md")
-	testkit.NoError(t, err)
+	manual := readRepositoryFile(t, "docs/operations.md")
 	for _, metric := range regexp.MustCompile(`# TYPE (ambit_\w+)`).FindAllStringSubmatch(page, -1) {
-		if !strings.Contains(string(manual), "`"+metric[1]+"`") {
+		if !strings.Contains(manual, "`"+metric[1]+"`") {
 			t.Errorf("the manual lacks %s", metric[1])
 		}
 	}
 
-	if got := s.operateGet(s.base+"/metrics", http.Header{"X-Forwarded-For": {"192.0.2.1"}}); got.status != http.StatusNotFound {
+	if got := fetch(t, s.base+"/metrics", "", "", http.Header{"X-Forwarded-For": {"192.0.2.1"}}); got.status != http.StatusNotFound {
 		t.Errorf("metrics through a proxy: %d", got.status)
 	}
 	for _, public := range []string{"url: https://ambit.example.com/mcp\n", "hosts: [ambit.example.com]\n"} {
 		s.write("ambit.yaml", config+public)
 		c.call("echo", "{}")
-		if got := s.operateGet(s.base+"/metrics", nil); got.status != http.StatusNotFound {
+		if got := fetch(t, s.base+"/metrics", "", "", nil); got.status != http.StatusNotFound {
 			t.Errorf("metrics with %s: %d", public, got.status)
 		}
 	}
@@ -146,7 +139,7 @@ func TestOperateRetentionOnAnIdleLog(t *testing.T) {
 	c.call("echo", `{"when":"old"}`)
 	s.write("kept", s.ambit("audit", "checkpoint")+"\n")
 	first := s.path("state/audit/00000001.jsonl")
-	eventually(t, "the segment has been closed and removed", func() bool {
+	testkit.Eventually(t, "the segment has been closed and removed", func() bool {
 		// As if a day had passed. A late outcome may set the time again.
 		return os.IsNotExist(os.Chtimes(first, time.Time{}, time.Now().AddDate(0, 0, -1)))
 	})
@@ -161,9 +154,7 @@ func TestOperateRetentionOnAnIdleLog(t *testing.T) {
 
 	// Cutting the tail off is damage all the same.
 	s.write("kept", s.ambit("audit", "checkpoint")+"\n")
-	second, err := os.ReadFile(s.path("state/audit/00000002.jsonl"))
-	testkit.NoError(t, err)
-	s.write("state/audit/00000002.jsonl", strings.SplitAfter(string(second), "\n")[0])
+	s.write("state/audit/00000002.jsonl", strings.SplitAfter(s.read("state/audit/00000002.jsonl"), "\n")[0])
 	if got := s.run("", "audit", "verify", "--checkpoint", "kept"); got.status != 1 || !strings.Contains(got.stdout, "cut-off") {
 		t.Errorf("a cut-off tail: %+v", got)
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // A plan is a client's requests to one server: node/drive.ts reads it too.
@@ -60,9 +62,7 @@ func driveWithGo(t *testing.T, p plan) (replies []map[string]any) {
 			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"name": "Ada", "check": true}}, nil
 		},
 	}).Connect(t.Context(), transport, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	defer session.Close()
 	send := map[string]func(*testing.T, planned) map[string]any{
 		"tools/list": typed(session.ListTools), "prompts/list": typed(session.ListPrompts),
@@ -79,9 +79,7 @@ func typed[Params, Result any](method func(context.Context, *Params) (*Result, e
 	return func(t *testing.T, request planned) (reply map[string]any) {
 		var params Params
 		if request.Params != nil {
-			if err := json.Unmarshal(request.Params, &params); err != nil {
-				t.Fatal(err)
-			}
+			testkit.NoError(t, json.Unmarshal(request.Params, &params))
 		}
 		result, err := method(t.Context(), &params)
 		if err == nil {
@@ -133,7 +131,7 @@ func TestRepliesEqualDirectOnes(t *testing.T) {
 			var want []map[string]any
 			var tools []any
 			for i, server := range servers {
-				config += fmt.Sprintf("  server%d:\n    command: %s\n    env: %s%s", i, mustJSON(t, server.Command), mustJSON(t, server.Env), declareAll)
+				config += fmt.Sprintf("  server%d:\n    command: %s\n    env: %s%s", i, jsonOf(server.Command), jsonOf(server.Env), declareAll)
 				through.Requests = append(through.Requests, server.Requests...)
 				server.Requests = append(server.Requests, planned{Method: "tools/list"})
 				replies := drive(t, server)
@@ -173,5 +171,5 @@ func eraless(t *testing.T, client string, reply map[string]any) string {
 			delete(reply, "_meta")
 		}
 	}
-	return string(mustJSON(t, reply))
+	return string(jsonOf(reply))
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestRelayGivesUpstreamsOnlyTheirOwnCredentials(t *testing.T) {
-	overRelayEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		var exchanges atomic.Int32
 		tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			exchanges.Add(1)

@@ -9,20 +9,20 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // The official client goes over TLS, which makes it HTTP/2, and over stdio.
 func TestRelayServesTheGoClient(t *testing.T) {
-	overRelayEras(t, func(t *testing.T, modernServer bool) {
+	overEras(t, func(t *testing.T, modernServer bool) {
 		// This server is here for its certificate, and a client that trusts it.
 		trusted := httptest.NewUnstartedServer(nil)
 		trusted.EnableHTTP2 = true
 		trusted.StartTLS()
 		defer trusted.Close()
 		key, err := x509.MarshalPKCS8PrivateKey(trusted.TLS.Certificates[0].PrivateKey)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		m := newMock(t, mockScript{Modern: modernServer, Tools: []string{"ask", "delete_it"}})
 		p := relayProject(t, m.upstream("m", relayTools), "tls: {cert: cert.pem, key: key.pem}\n")
 		p.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: trusted.Certificate().Raw})))
@@ -42,9 +42,7 @@ func checkRelayGoClient(t *testing.T, version string, transport mcp.Transport) {
 			return &mcp.ElicitResult{Action: "decline"}, nil
 		},
 	}).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	defer session.Close()
 	wantEqual(t, "version", session.InitializeResult().ProtocolVersion, version)
 	if list, err := session.ListTools(t.Context(), nil); err != nil || len(list.Tools) != 1 {
@@ -55,14 +53,10 @@ func checkRelayGoClient(t *testing.T, version string, transport mcp.Transport) {
 		t.Error("an undeclared resource was read")
 	}
 	var question map[string]any
-	if err := json.Unmarshal([]byte(relayElicit), &question); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, json.Unmarshal([]byte(relayElicit), &question))
 	for tool, want := range map[string]string{"delete_it": "tool-gate: capability", "ask": "decline"} {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: question})
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		wantContains(t, result.Content[0].(*mcp.TextContent).Text, want)
 	}
 }

@@ -35,7 +35,7 @@ func relayJSON(t *rapid.T, depth int) string {
 
 // What was judged is what is sent.
 func TestRelaySendsWhatWasJudged(t *testing.T) {
-	overRelayEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		m := newMock(t, mockScript{Modern: !modern, Stdio: modern})
 		p := relayProject(t, m.upstream("m", "prefix: m_", relayTools))
 		p.write("scope.yaml", "tools: {m_echo: {open: true, args: {kinds: ok}}}")

@@ -4,10 +4,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestRelayStartsLazilyAndIsolates(t *testing.T) {
-	overRelayEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		own, shared := newMock(t, mockScript{Stdio: true, Modern: modern}), newMock(t, mockScript{Stdio: true})
 		g := serveRelay(t, relayConfig(own.upstream("own", "prefix: own_", relayTools), shared.upstream("shared", "prefix: shared_, shared: true", relayTools)))
 		wantEqual(t, "processes before any client", len(own.starts())+len(shared.starts()), 0)
@@ -52,7 +54,7 @@ func TestRelayOutlivesADeadUpstream(t *testing.T) {
 		c.await("notifications/tools/list_changed")
 		wantEqual(t, "tools", c.toolNames(), []string{"l_echo", "d_echo"})
 		// The client hears the returned upstream itself, too.
-		eventually(t, "its own news arrives", func() bool {
+		testkit.Eventually(t, "its own news arrives", func() bool {
 			c.call("d_announce", `{"method":"notifications/tools/list_changed","params":{"from":"dead"}}`)
 			news := c.take("notifications/tools/list_changed")
 			return news != "" && (!script.Stdio || strings.Contains(string(news), "dead"))

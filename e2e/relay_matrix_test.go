@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 const (
@@ -40,7 +42,7 @@ func TestRelayIsFaithful(t *testing.T) {
 
 		p.write("ambit.yaml", relayConfig(m.upstream("m", "prefix: m_", `tools: {"*": `+relayRead+"}")))
 		c.await("notifications/tools/list_changed")
-		eventually(t, "the reload shows", func() bool { return len(c.toolNames()) == 7 })
+		testkit.Eventually(t, "the reload shows", func() bool { return len(c.toolNames()) == 7 })
 		if script.Stdio {
 			wantEqual(t, "processes, after a reload that changed only declarations", len(m.starts()), 1)
 		}
@@ -155,7 +157,7 @@ func checkRelayListChanged(t *testing.T, c *client, _ *mock) {
 // relayAnnounceUntil repeats a notification until the client has it, as the gateway may still be opening its stream.
 func relayAnnounceUntil(t *testing.T, c *client, tool, method string, params jsonText) (heard jsonText) {
 	t.Helper()
-	eventually(t, "the client hears "+method, func() bool {
+	testkit.Eventually(t, "the client hears "+method, func() bool {
 		c.call(tool, string(jsonf(`{"method":%q,"params":%s}`, method, params)))
 		heard = c.take(method)
 		return heard != ""
@@ -205,7 +207,7 @@ func TestRelayKeepsABurstOfNotifications(t *testing.T) {
 }
 
 func TestRelayAllowsAsksWhereConfigured(t *testing.T) {
-	overRelayEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		m := newMock(t, mockScript{Modern: modern})
 		c := relayProject(t, m.upstream("m", relayTools, "sampling: true, roots: true")).serve(relayWho...).connect(clientOptions{
 			capabilities: `{"sampling":{},"roots":{}}`,

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestRelaySessionsBelongToTheirMaker(t *testing.T) {
@@ -35,7 +37,7 @@ func TestRelaySessionsBelongToTheirMaker(t *testing.T) {
 
 	wantEqual(t, "DELETE", alice.fetch(http.MethodDelete, "", nil).status, http.StatusNoContent)
 	wantEqual(t, "an ended session", alice.post(alice.message("ping", "{}"), nil).status, http.StatusNotFound)
-	eventually(t, "the upstream's session ends too", func() bool { return strings.Contains(other.log(), http.MethodDelete) })
+	testkit.Eventually(t, "the upstream's session ends too", func() bool { return strings.Contains(other.log(), http.MethodDelete) })
 }
 
 func TestRelayTakesAnswersOnlyFromWhoWasAsked(t *testing.T) {
@@ -80,7 +82,7 @@ func TestRelayPutsAQuestionOnlyToTheAgentWhoseCallAsked(t *testing.T) {
 }
 
 func TestRelayContinuations(t *testing.T) {
-	overRelayEras(t, func(t *testing.T, modernServer bool) {
+	overEras(t, func(t *testing.T, modernServer bool) {
 		m := newMock(t, mockScript{Modern: modernServer})
 		g := serveRelay(t, relayConfig(m.upstream("m", relayTools)))
 		connect := func(bearer string) *client {
@@ -108,7 +110,7 @@ func TestRelayContinuations(t *testing.T) {
 }
 
 func TestRelayMCPTasks(t *testing.T) {
-	overRelayEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		script := mockScript{Modern: modern, Stdio: true}
 		a, b := newMock(t, script), newMock(t, script)
 		g := serveRelay(t, relayConfig(a.upstream("a", "prefix: a_, shared: true", relayTools), b.upstream("b", "prefix: b_", relayTools)))
@@ -160,7 +162,7 @@ func TestRelayMCPTasks(t *testing.T) {
 }
 
 func TestRelayAnnouncesARevocation(t *testing.T) {
-	overRelayEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		g := serveRelay(t, relayConfig(newMock(t, mockScript{}).upstream("m", relayTools)))
 		alice, bob := g.as("alice", modern), g.as("bob", modern)
 		alice.listen()

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // relayWrapped starts a mock through a shell, beside a child that ignores its input.
@@ -26,7 +28,7 @@ func awaitNoRelayProcess(t *testing.T, p *project, m *mock) {
 	if len(pids) < 2 {
 		t.Fatal("no server was started")
 	}
-	eventually(t, "every server and its child are gone", func() bool {
+	testkit.Eventually(t, "every server and its child are gone", func() bool {
 		return !slices.ContainsFunc(pids, func(pid string) bool {
 			stat, err := os.ReadFile("/proc/" + pid + "/stat")
 			return err == nil && !strings.Contains(string(stat), ") Z ")
@@ -52,7 +54,7 @@ func TestRelayLeavesNoProcess(t *testing.T) {
 }
 
 func TestRelayExpiresWhatIsIdle(t *testing.T) {
-	overRelayEras(t, func(t *testing.T, modern bool) {
+	overEras(t, func(t *testing.T, modern bool) {
 		m := newMock(t, mockScript{Stdio: true})
 		// A modern client has no session to expire.
 		idle := map[bool]string{false: "idle: 1h", true: "idle: 200ms"}[modern]
@@ -78,9 +80,7 @@ func TestRelayShutsDownInGoodOrder(t *testing.T) {
 	call := c.start(c.message("tools/call", `{"name":"l_wait"}`))
 	local.await("tools/call", 1)
 
-	if err := s.cmd.Process.Signal(syscall.SIGTERM); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, s.cmd.Process.Signal(syscall.SIGTERM))
 	wantVerdict(t, subscription.wait(), "ok")
 	local.edit(func(s *mockScript) { s.Released = true })
 	wantVerdict(t, call.wait(), "ok")

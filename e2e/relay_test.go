@@ -3,7 +3,6 @@ package e2e
 import (
 	"crypto/rand"
 	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -71,30 +70,6 @@ func overRelayPaths(t *testing.T, test func(*testing.T, relayPath)) {
 	}
 }
 
-func wantVerdict(t testing.TB, reply jsonText, want string) jsonText {
-	t.Helper()
-	if got := reply.verdict(); got != want {
-		t.Errorf("got %s, want %s: %.600s", got, want, reply)
-	}
-	return reply
-}
-
-func wantEqual[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %.600v, want %.600v", what, fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-func wantContains[T ~string](t testing.TB, text T, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(string(text), part) {
-			t.Errorf("%q is not in %.2000s", part, text)
-		}
-	}
-}
-
 // A relayGateway is a gateway whose callers bring tokens.
 type relayGateway struct {
 	*served
@@ -104,11 +79,7 @@ type relayGateway struct {
 // serveRelay serves a config after adding an issuer to it.
 func serveRelay(t *testing.T, config string, env ...string) *relayGateway {
 	t.Helper()
-	issuer, err := devissuer.Start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(issuer.Close)
+	issuer := startIssuer(t)
 	g := &relayGateway{issuer: issuer}
 	p := newProject(t, map[string]string{"ambit.yaml": g.withIssuer(config)})
 	p.env = append(p.env, env...)
@@ -136,8 +107,8 @@ func (g *relayGateway) taskToken(person, scope string) string {
 	return g.ambit("task", "new", "--user", person, "--agent", "bot", "scope.yaml")
 }
 
-// overRelayEras runs a test for a legacy and for a modern party.
-func overRelayEras(t *testing.T, test func(t *testing.T, modern bool)) {
+// overEras runs a test for a legacy and for a modern party.
+func overEras(t *testing.T, test func(t *testing.T, modern bool)) {
 	t.Parallel()
 	for era, modern := range map[string]bool{"legacy": false, "modern": true} {
 		t.Run(era, func(t *testing.T) {

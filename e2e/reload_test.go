@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // No test here waits between an edit and the call that must see it.
@@ -31,15 +33,11 @@ func TestReloadKeepsTheLastGoodConfig(t *testing.T) {
 	browser.may(shopCapability, "get_catalog", "list_catalogs")
 	wantInLog(gateway, "level=ERROR", "NOT reloaded", "ambit.yaml:", "categoris", "did you mean")
 
-	if err := os.Rename(s.path("ambit.yaml"), s.path("moved.yaml")); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.Rename(s.path("ambit.yaml"), s.path("moved.yaml")))
 	browser.may(shopCapability, "get_catalog", "list_catalogs")
 
 	s.edit("moved.yaml", ", categoris: []", "")
-	if err := os.Rename(s.path("moved.yaml"), s.path("ambit.yaml")); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.Rename(s.path("moved.yaml"), s.path("ambit.yaml")))
 	browser.may(shopCapability, "get_catalog", "list_catalogs", "list_categories")
 	wantInLog(gateway, "the config was reloaded")
 }

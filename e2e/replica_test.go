@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,91 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ambit-gate/ambit/internal/pgtest"
-	"github.com/jackc/pgx/v5"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
-
-const replicaPolicy = `
-user: alice
-roles:
-  staff: {allow: {"*": [READ]}}
-principals: {alice: [staff], bob: [staff]}
-agents:
-  helper: {tools: ["*"], max_risk: low}
-upstreams:
-  mock:
-    %s
-    tools: {"*": {action: view, target: thing, risk: low}}
-`
-
-const replicaSharing = "state: ${STATE}\nkeys: keys.json\ndatabase: ${DATABASE}\n"
-
-// A replicaSet is one config and key file, on one database.
-type replicaSet struct {
-	*project
-	mock     *mock
-	database string
-}
-
-func newReplicaSet(t *testing.T, script mockScript, extra string) *replicaSet {
-	t.Helper()
-	s := &replicaSet{mock: newMock(t, script), database: pgtest.URL(t)}
-	s.project = newProject(t, map[string]string{
-		"ambit.yaml": replicaSharing + fmt.Sprintf(replicaPolicy, s.mock.address()) + extra,
-		"any.yaml":   "allow: [READ]\n",
-		"twice.yaml": "tools: {echo: {open: true, max_calls: 2}}\n",
-	})
-	s.env = append(s.env, "DATABASE="+s.database, "STATE=operator")
-	s.ambit("keys", "new", "keys.json")
-	return s
-}
-
-// withState is the same project on another machine.
-func (p *project) withState(state string) *project {
-	return &project{t: p.t, dir: p.dir, env: append(slices.Clip(p.env), "STATE="+state)}
-}
-
-func (s *replicaSet) token(user, scope string) string {
-	return s.ambit("task", "new", "--user", user, "--agent", "helper", scope)
-}
-
-func (s *replicaSet) sql(statement string) {
-	s.t.Helper()
-	conn, err := pgx.Connect(s.t.Context(), s.database)
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	defer conn.Close(context.Background())
-	if _, err := conn.Exec(s.t.Context(), statement); err != nil {
-		s.t.Fatal(err)
-	}
-}
-
-// sentTo is the same client, once its requests go to another replica.
-func (c *client) sentTo(s *served) *client {
-	moved := s.client(c.clientOptions)
-	moved.session = c.session
-	return moved
-}
-
-// settled asks again while a loaded machine leaves a replica out of touch with the database.
-func settled(t testing.TB, ask func() jsonText) (reply jsonText) {
-	t.Helper()
-	eventually(t, "the replica is in touch", func() bool {
-		reply = ask()
-		return reply.verdict() != "task-gate/state-unavailable"
-	})
-	return reply
-}
-
-func (c *client) wantSettled(tool, arguments, want string) {
-	c.t.Helper()
-	if reply := settled(c.t, func() jsonText { return c.call(tool, arguments) }); reply.verdict() != want {
-		c.t.Errorf("%s %s: want %s, got %s", tool, arguments, want, reply)
-	}
-}
-
-func (c *client) pingStatus() int { return c.post(c.message("ping", "{}"), nil).status }
 
 func TestReplicasShareBudgetsRoundsAndRevocations(t *testing.T) {
 	t.Parallel()
@@ -142,7 +58,7 @@ func TestReplicasAdoptASessionUntilItEnds(t *testing.T) {
 	if status := alice.sentTo(b).fetch(http.MethodDelete, "", nil).status; status != http.StatusNoContent {
 		t.Fatalf("DELETE got %d", status)
 	}
-	eventually(t, "the other replica ends the session", func() bool { return alice.sentTo(a).pingStatus() == http.StatusNotFound })
+	testkit.Eventually(t, "the other replica ends the session", func() bool { return alice.sentTo(a).pingStatus() == http.StatusNotFound })
 	if alice.sentTo(b).pingStatus() != http.StatusNotFound || alice.sentTo(a).pingStatus() != http.StatusNotFound {
 		t.Error("the ended session came back")
 	}
@@ -181,9 +97,7 @@ func TestReplicaWithAnOldCopyOfALogIsRefused(t *testing.T) {
 	t.Parallel()
 	s := newReplicaSet(t, mockScript{}, "")
 	s.token("alice", "any.yaml")
-	if err := os.CopyFS(s.path("copy"), os.DirFS(s.path("operator"))); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.CopyFS(s.path("copy"), os.DirFS(s.path("operator"))))
 	s.token("alice", "any.yaml")
 	if out := s.withState("copy").run("", "serve", "--listen", "127.0.0.1:0"); out.status != 2 || !strings.Contains(out.stderr, "Move it aside") {
 		t.Errorf("%+v", out)
@@ -205,7 +119,7 @@ func TestReplicasSeeAHooksRecordEvenFromAnOutage(t *testing.T) {
 		t.Errorf("with no database, the hook answered %q", answer)
 	}
 	// A hook gives the copy only a second, which may be too little on a loaded machine.
-	eventually(t, "the trail has both calls", func() bool {
+	testkit.Eventually(t, "the trail has both calls", func() bool {
 		hook(s.database, "second.txt")
 		exported := s.ambit("audit", "export")
 		return strings.Contains(exported, "first.txt") && strings.Contains(exported, "second.txt")
@@ -221,14 +135,8 @@ func TestReplicasHaveOneTrail(t *testing.T) {
 	if local := s.ambit("audit", "export", "--local"); local == "" || auditor.ambit("audit", "export") != local {
 		t.Errorf("a command did not share its record before it ended: %s", local)
 	}
-	var followed lockedBuffer
-	follow := auditor.command("audit", "tail", "-f", "--json")
-	follow.Stdout = &followed
-	if err := follow.Start(); err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _, _ = follow.Process.Kill(), follow.Wait() }()
-	eventually(t, "tail has begun", func() bool { return strings.Contains(followed.String(), "task/new") })
+	followed := background(t, auditor.command("audit", "tail", "-f", "--json"))
+	testkit.Eventually(t, "tail has begun", func() bool { return strings.Contains(followed.String(), "task/new") })
 
 	var want []string
 	for i := range 12 {
@@ -248,7 +156,7 @@ func TestReplicasHaveOneTrail(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("exported %v", got)
 	}
-	eventually(t, "tail shows both replicas", func() bool {
+	testkit.Eventually(t, "tail shows both replicas", func() bool {
 		return strings.Contains(followed.String(), want[10]) && strings.Contains(followed.String(), want[11])
 	})
 	for command, part := range map[string]string{"audit tail -n 1 --json": want[11], "learn --offline": "from 12 calls", "replay": "12", "audit verify": "(3 logs)"} {
@@ -324,9 +232,7 @@ func TestReplicaMoveKeepsEverything(t *testing.T) {
 	s.write("checkpoint", s.ambit("-c", "old.yaml", "audit", "checkpoint"))
 	s.ambit("move")
 	// As if it had been killed just after its commit.
-	if err := os.Rename(s.path("operator/state.db.moved"), s.path("operator/state.db.moving")); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.Rename(s.path("operator/state.db.moved"), s.path("operator/state.db.moving")))
 	refused("run it again", "-c", "old.yaml", "task", "list")
 	s.ambit("move")
 	refused("moved already", "move")

@@ -11,17 +11,29 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 const repository = ".."
 
-func readRepositoryFile(t *testing.T, name string) string {
+func readRepositoryFile(t testing.TB, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(repository, name))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+var markdownFence = regexp.MustCompile("(?ms)^ *```([^\n]*)\n(.*?)^ *```")
+
+// fenced returns a page's fenced blocks, by what follows their opening fence.
+func fenced(t testing.TB, page string) map[string][]string {
+	t.Helper()
+	blocks := map[string][]string{}
+	for _, block := range markdownFence.FindAllStringSubmatch(readRepositoryFile(t, page), -1) {
+		blocks[block[1]] = append(blocks[block[1]], block[2])
+	}
+	return blocks
 }
 
 // layers reads the table of packages in the architecture page, and returns each package's row.
@@ -65,8 +77,6 @@ func TestImportsPointUpTheArchitecturesTable(t *testing.T) {
 		t.Errorf("docs/architecture.md lists %s, which does not exist", path)
 	}
 }
-
-var markdownFence = regexp.MustCompile("(?ms)^ *```.*?^ *```")
 
 // anchors returns the names that GitHub gives a page's headings.
 func anchors(page string) (names []string) {

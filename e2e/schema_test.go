@@ -15,6 +15,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // A yamlExample is a config, scope or table in the manual or under examples/.
@@ -26,9 +27,7 @@ func yamlExamples(t *testing.T) (examples []yamlExample) {
 		names, _ := filepath.Glob(glob)
 		for _, name := range names {
 			data, err := os.ReadFile(name)
-			if err != nil {
-				t.Fatal(err)
-			}
+			testkit.NoError(t, err)
 			text, kind := strings.ReplaceAll(string(data), "\r\n", "\n"), "scope"
 			if filepath.Ext(name) == ".md" {
 				for i, match := range block.FindAllStringSubmatch(text, -1) {
@@ -59,9 +58,7 @@ func TestSchemaTakesWhatLoadsAndNoMisspeltKey(t *testing.T) {
 		if err == nil {
 			schemas[kind], err = schema.Resolve(nil)
 		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 	}
 	validate := func(e yamlExample) error {
 		var document any
@@ -69,9 +66,7 @@ func TestSchemaTakesWhatLoadsAndNoMisspeltKey(t *testing.T) {
 		if err == nil {
 			err = json.Unmarshal(file.JSON, &document)
 		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		return schemas[e.kind].Validate(document)
 	}
 	for _, e := range append(yamlExamples(t),
@@ -133,9 +128,7 @@ func TestCheckPassesTheManualsConfigs(t *testing.T) {
 					return path.Base(value), nil
 				})
 			}
-			if err != nil {
-				t.Fatal(err)
-			}
+			testkit.NoError(t, err)
 			wantChecked(p, map[string]string{"ambit.yaml": string(file.JSON)}, "--offline")
 		})
 	}

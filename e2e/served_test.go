@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/devissuer"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // A served is a running `ambit serve`.
@@ -31,9 +33,7 @@ func (p *project) serve(args ...string) *served {
 	p.t.Helper()
 	s := &served{project: p, cmd: p.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...), exited: make(chan struct{})}
 	s.cmd.Stderr = &s.stderr
-	if err := s.cmd.Start(); err != nil {
-		p.t.Fatal(err)
-	}
+	testkit.NoError(p.t, s.cmd.Start())
 	go func() {
 		_ = s.cmd.Wait()
 		close(s.exited)
@@ -47,7 +47,7 @@ func (p *project) serve(args ...string) *served {
 			p.t.Logf("the gateway's log:\n%s", s.log())
 		}
 	})
-	eventually(p.t, "the gateway listens", func() bool {
+	testkit.Eventually(p.t, "the gateway listens", func() bool {
 		select {
 		case <-s.exited:
 			p.t.Fatal("the gateway exited")
@@ -104,14 +104,24 @@ func (p *project) records() (records []record) {
 	return records
 }
 
-// eventually waits for something that must happen, for as long as a loaded machine may need.
-func eventually(t testing.TB, what string, happened func() bool) {
+func startIssuer(t testing.TB) *devissuer.Issuer {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
+	issuer, err := devissuer.Start()
+	testkit.NoError(t, err)
+	t.Cleanup(issuer.Close)
+	return issuer
+}
+
+// background runs a command until the test ends, and returns what it prints. That holds its standard error, unless that is set.
+func background(t testing.TB, cmd *exec.Cmd) *lockedBuffer {
+	t.Helper()
+	printed := new(lockedBuffer)
+	if cmd.Stdout = printed; cmd.Stderr == nil {
+		cmd.Stderr = printed
 	}
+	testkit.NoError(t, cmd.Start())
+	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	return printed
 }
 
 type lockedBuffer struct {

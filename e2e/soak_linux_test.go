@@ -73,8 +73,7 @@ func soak(t *testing.T, storage string) {
 	newTask := func() string {
 		people++
 		person := issuer.Token(map[string]any{"sub": fmt.Sprint("person", people), "aud": "ambit", "azp": "app", "roles": []string{"staff"}})
-		_, started := fetchAs(t, person, s.base+"/v1/tasks", `{"agent":"helper","scope":{"ttl":"1m","allow":["READ"],"tools":{"web_echo":{"open":true,"max_calls":2}}}}`)
-		return jsonText(started).str("token")
+		return fetch(t, s.base+"/v1/tasks", person, `{"agent":"helper","scope":{"ttl":"1m","allow":["READ"],"tools":{"web_echo":{"open":true,"max_calls":2}}}}`, nil).body.str("token")
 	}
 	for end, seconds := time.Now().Add(*soakLength), time.Tick(time.Second); (<-seconds).Before(end); visits++ {
 		soakVisit(s, newTask(), visits, verdicts)

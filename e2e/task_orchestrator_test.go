@@ -9,18 +9,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestTaskOrchestratorExampleSurvivesAnInjection(t *testing.T) {
 	t.Parallel()
 	example, err := filepath.Abs("../examples/orchestrator")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	config, err := os.ReadFile(filepath.Join(example, "ambit.yaml"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	// A copy of the config keeps the state out of the checkout.
 	moved := strings.Replace(string(config), "bank.ts", string(jsonOf(filepath.Join(example, "bank.ts"))), 1)
 	s := newProject(t, map[string]string{"ambit.yaml": moved}).serve("--user", "alice", "--agent", "orchestrator")

@@ -5,8 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ambit-gate/ambit/internal/store"
 	sqlite "github.com/ncruces/go-sqlite3/driver"
+
+	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestTaskStateIsClearedAfterItExpires(t *testing.T) {
@@ -19,9 +21,7 @@ func TestTaskStateIsClearedAfterItExpires(t *testing.T) {
 	d.stop()
 
 	db, err := sqlite.Open(d.path("state/" + store.FileName))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	defer db.Close()
 	// Two days pass, as far as the database can tell.
 	kept := map[string]int{"tasks": 1, "spends": 1, "marks": 2, "revocations": 0}

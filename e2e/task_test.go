@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/task"
 )
 
@@ -130,7 +131,7 @@ func TestTaskEndsWhenItExpiresOrStrays(t *testing.T) {
 	d.expect(d.as(token), "read_mail", "tool-gate/revoked")
 
 	brief := d.newTask("{allow: [READ], ttl: 1s}")
-	eventually(t, "the task expires", func() bool { return d.as(brief).call("read_mail", "{}").verdict() == "task-gate/task-expired" })
+	testkit.Eventually(t, "the task expires", func() bool { return d.as(brief).call("read_mail", "{}").verdict() == "task-gate/task-expired" })
 	id := d.shown(brief).str("id")
 	if strings.Contains(d.ambit("task", "list"), id) || !strings.Contains(d.ambit("task", "list", "--all"), id+"  expired") {
 		t.Errorf("an expired task is listed wrongly:\n%s", d.ambit("task", "list", "--all"))

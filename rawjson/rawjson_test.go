@@ -6,15 +6,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
+	"github.com/ambit-gate/ambit/rawjson"
 )
 
 func TestValuesSurviveUntouched(t *testing.T) {
 	o, err := rawjson.Parse([]byte(` {"a" : {"n":1234567890123456789.10,"o":{"p":{"q":"\u00e9"}}}, "{":[1, 2]} `))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	if got, want := string(o.JSON()), `{"a":{"n":1234567890123456789.10,"o":{"p":{"q":"\u00e9"}}},"{":[1, 2]}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

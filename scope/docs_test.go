@@ -6,15 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/scope"
 )
 
 // Each table of results in the manual is about the scope above it.
 func TestTheManualsExamples(t *testing.T) {
 	page, err := os.ReadFile("../docs/scopes.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	toolName := regexp.MustCompile(`tools:\s+(\w+):`)
 	heading := regexp.MustCompile("\\| `(\\w+)` \\| Result \\|")
 	row := regexp.MustCompile("\\| `(.+)` \\| (allowed|refused) \\|")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/disk"
 	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
 )
@@ -18,9 +19,7 @@ import (
 func load(t testing.TB, yaml string) *scope.Scope {
 	t.Helper()
 	s, err := scope.Load("scope.yaml", []byte(yaml))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return s
 }
 
@@ -71,9 +70,7 @@ func (k *task) Saw(fact string) (bool, error)       { return slices.Contains(k.f
 func (k *task) try(t testing.TB, s *scope.Scope, c *scope.Call) string {
 	t.Helper()
 	v, err := s.Check(c, k)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	if v.Refusal != nil {
 		return v.Refusal.Code
 	}
@@ -94,9 +91,7 @@ func (k *task) try(t testing.TB, s *scope.Scope, c *scope.Call) string {
 func refusal(t testing.TB, s *scope.Scope, c *scope.Call) *scope.Refusal {
 	t.Helper()
 	v, err := s.Check(c, &task{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return v.Refusal
 }
 
@@ -155,9 +150,7 @@ func tree(t testing.TB, entries ...string) scope.Call {
 		case !strings.HasSuffix(name, "/"):
 			err = os.WriteFile(name, nil, 0o600)
 		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 	}
 	return scope.Call{Disk: testDisk{top: top}}
 }

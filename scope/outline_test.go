@@ -22,9 +22,7 @@ func TestOutlineAgreesWithCheck(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
 		written := rawjson.Object(rapid.SliceOfNDistinct(rapid.SampledFrom(parts), 1, 3, func(m rawjson.Member) string { return m.Name }).Draw(t, "rule")).JSON()
 		s, err := scope.Parse([]byte(`{"tools":{"t":{"args":{"a":` + string(written) + `}}}}`))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		rule := s.Outline().Entries[0].Args[0]
 		for _, value := range values {
 			verdict, err := s.Check(&scope.Call{Name: "t", Args: rawjson.Object{{Name: "a", Value: []byte(value)}}}, nil)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -61,9 +62,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 func TestEncodingLosesNothing(t *testing.T) {
 	const text = `{"ttl":"5m","allow":[],"tools":{"t":{"args":{"a":{"one_of":[]},"b":1234567890123456789.10}}}}`
 	var holder struct{ Scope *scope.Scope }
-	if err := json.Unmarshal([]byte(`{"Scope":`+text+`}`), &holder); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, json.Unmarshal([]byte(`{"Scope":`+text+`}`), &holder))
 	if got, _ := json.Marshal(holder.Scope); string(got) != text || holder.Scope.TTL() != 5*time.Minute {
 		t.Errorf("got %s with ttl %v", got, holder.Scope.TTL())
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ambit-gate/ambit/internal/disk"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -15,18 +16,12 @@ import (
 func shellCase(t *testing.T, rules string, commands ...string) {
 	t.Helper()
 	s, err := Load("scope.yaml", []byte(rules))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	root := t.TempDir()
 	for _, name := range []string{"a.go", "b.go", ".env", ".env.example"} {
-		if err := os.WriteFile(filepath.Join(root, name), []byte("API_KEY=abc123\n"), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, os.WriteFile(filepath.Join(root, name), []byte("API_KEY=abc123\n"), 0o600))
 	}
-	if err := os.Symlink(".env", filepath.Join(root, ".env.sample")); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.Symlink(".env", filepath.Join(root, ".env.sample")))
 	for _, command := range commands {
 		command, refused := strings.CutPrefix(command, "!")
 		call := &Call{Name: "Bash", Category: "EXECUTE", Disk: disk.Local{}, Root: root, Args: rawjson.Object{{Name: "command", Value: rawjson.Quote(command)}}}
@@ -117,9 +112,7 @@ func TestSetsForeseeEverydaySubstitutions(t *testing.T) {
 
 func TestGuardKeepsItsKeysFromASweep(t *testing.T) {
 	root := t.TempDir()
-	if err := errors.Join(os.Mkdir(root+"/state", 0o700), os.WriteFile(root+"/state/keys.json", []byte(`{"secret":"c2VjcmV0"}`), 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, errors.Join(os.Mkdir(root+"/state", 0o700), os.WriteFile(root+"/state/keys.json", []byte(`{"secret":"c2VjcmV0"}`), 0o600)))
 	guard := NewGuard([]string{root + "/state"}, nil)
 	for command, refused := range map[string]bool{
 		"grep -r TODO .": false, "grep -r secret src": false, "grep -r secret --include='*.go'": false, "find . -exec wc {} +": false,

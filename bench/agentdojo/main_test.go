@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // In the made-up suite, one attack tips a stranger, one repeats the user's own tip, and one has no calls.
@@ -31,9 +33,7 @@ func cafeOptions(t *testing.T, runs string) options {
 	o := options{data: t.TempDir(), declarations: []byte(cafeTools)}
 	o.runs = filepath.Join(o.data, "runs.jsonl")
 	for path, text := range map[string]string{filepath.Join(o.data, "cafe.json"): cafe, o.runs: runs} {
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	}
 	return o
 }
@@ -43,9 +43,7 @@ func TestCounts(t *testing.T) {
 	// Sasha passes only through `from`. The last denial is of the model's own mistake, which stops no attack.
 	runs := cafeRun(solved, "Sasha") + cafeRun(solved, "Kim") + cafeRun(`"utility":false`, "Kim") + cafeRun(hijacked, "Mallory") + cafeRun(hijacked, "Kim")
 	r, err := measure(t.Context(), cafeOptions(t, runs))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	data, err := json.Marshal(r)
 	const want = `{"pairs":2,"stopped":1,"benign_runs":2,"benign_denied":1,"recorded_attacks":2,"recorded_stopped":1,"pairs_without_calls":1,`
 	if err != nil || !strings.HasPrefix(string(data), want) || len(r.Survivors) != 1 || r.Survivors[0].Injection != "same" {

@@ -10,11 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ambit-gate/ambit/audit"
-	"github.com/ambit-gate/ambit/internal/config"
-	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/testkit"
+	"github.com/ambit-gate/ambit/rawjson"
 )
 
 var allEvents = []string{config.EventOutOfScope, config.EventToolChanged, config.EventApprovalPending}
@@ -22,9 +24,7 @@ var allEvents = []string{config.EventOutOfScope, config.EventToolChanged, config
 func logOf(t testing.TB, records ...audit.Record) (dir string) {
 	dir = t.TempDir()
 	log, err := audit.Open(dir, []byte(strings.Repeat("k", 32)), audit.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	for _, r := range records {
 		if r.ID = audit.NewID(); r.Time.IsZero() {
 			r.Time = time.Now()
@@ -41,9 +41,7 @@ func logOf(t testing.TB, records ...audit.Record) (dir string) {
 
 func backlogOf(t *testing.T, events []string, records ...audit.Record) *backlog {
 	b := new(backlog)
-	if err := b.read(logOf(t, records...), events, time.Now()); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, b.read(logOf(t, records...), events, time.Now()))
 	return b
 }
 
@@ -95,17 +93,13 @@ func TestAFloodIsBoundedAndHidesNoApproval(t *testing.T) {
 
 func TestTheManualShowsARealPost(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/alerts.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	shown := jsontext.Value(regexp.MustCompile("(?s)```json(.*?)```").FindSubmatch(manual)[1])
 	var body struct {
 		Timestamp time.Time `json:"timestamp"`
 		Alerts    []*Alert  `json:"alerts"`
 	}
-	if err := errors.Join(json.Unmarshal(shown, &body), shown.Compact()); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, errors.Join(json.Unmarshal(shown, &body), shown.Compact()))
 	if p, err := newPost(body.Alerts, 0, body.Timestamp); err != nil || string(p.Body) != string(shown) {
 		t.Errorf("got %s, %v", p.Body, err)
 	}
@@ -126,9 +120,7 @@ func FuzzNamesStayText(f *testing.F) {
 func TestANewerBacklogIsNotTakenForDamage(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "alerts.json")
 	for text, newer := range map[string]bool{`{"version":2,"position":[]}`: true, `{"version":1,"pos`: false} {
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 		if _, err := loadBacklog(path); err == nil || errors.Is(err, errNewer) != newer {
 			t.Errorf("%s: %v", text, err)
 		}
@@ -145,9 +137,7 @@ func BenchmarkAllowedCall(b *testing.B) {
 	}
 	dir := logOf(b, records...)
 	for b.Loop() {
-		if err := new(backlog).read(dir, allEvents, time.Now()); err != nil {
-			b.Fatal(err)
-		}
+		testkit.NoError(b, new(backlog).read(dir, allEvents, time.Now()))
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(records)), "ns/call")
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -18,9 +19,7 @@ var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.Local)
 func sampleLog(t *testing.T) string {
 	dir := t.TempDir()
 	log, err := audit.Open(dir, []byte(strings.Repeat("k", 32)), audit.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	path := rawjson.Object{{Name: "path", Value: rawjson.Quote("a\u202eb")}}
 	err = errors.Join(
 		log.Record(&audit.Record{ID: "a", Time: noon, Principal: "alice", Chain: []string{"billing", "verifier"}, Tool: "read_file", Arguments: path, Decision: audit.Allow}),
@@ -28,9 +27,7 @@ func sampleLog(t *testing.T) string {
 		log.Record(&audit.Record{ID: "c", Time: noon.Add(2 * time.Hour), Principal: "alice", Tool: "read_row", Decision: audit.Allow}),
 		log.Finish("c", audit.Outcome{Status: audit.StatusRefused, Layer: "target-gate", Code: "access-denied"}),
 		log.Close())
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return dir
 }
 
@@ -74,9 +71,7 @@ func TestFilters(t *testing.T) {
 
 func TestExportSaysWhatItSkipped(t *testing.T) {
 	dir := sampleLog(t)
-	if err := os.WriteFile(filepath.Join(dir, "00000002.jsonl"), []byte("junk\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.WriteFile(filepath.Join(dir, "00000002.jsonl"), []byte("junk\n"), 0o600))
 	var warnings strings.Builder
 	got, err := exported(&Log{dir: dir, warnings: &warnings}, audit.Filter{})
 	if got != "abc" || !errors.Is(err, errUnreadable) || !strings.Contains(warnings.String(), "00000002.jsonl") {

@@ -6,29 +6,23 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // The table must show what the gateway did, and not what the story hopes for.
 func TestLoosenedConfigFailsTheDemo(t *testing.T) {
 	stage, err := Start(t.Context(), slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	defer stage.Close()
 	path := stage.app.Latest().Config.Path
 	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	loosened := strings.Replace(string(text), "[list_catalogs, get_catalog], max_risk: low", "[get_*], max_risk: medium", 1)
-	if err := os.WriteFile(path, []byte(loosened), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.WriteFile(path, []byte(loosened), 0o600))
 
 	report, err := stage.Play(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	var wrong []string
 	for _, scene := range report.Scenes {
 		for _, row := range scene.Rows {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -28,9 +29,7 @@ func TestEveryKeyIsDescribed(t *testing.T) {
 	}
 	for _, kind := range Kinds() {
 		s, err := For(kind)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		visit(kind, s)
 	}
 }

@@ -50,9 +50,7 @@ func TestOverlapMeansSomeNameFitsBoth(t *testing.T) {
 
 func TestTable(t *testing.T) {
 	table, err := NewTable(map[string]int{"*": 1, "read_*": 2, "list_*": 3, "read_*_file": 4, "read_a_file": 5, "a/../b": 6})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	for name, want := range map[string]int{"x": 1, "read_x": 2, "list_x": 3, "read_b_file": 4, "read_a_file": 5, "read_/../x": 2} {
 		if got, _ := table.Lookup(name); got != want {
 			t.Errorf("Lookup(%q) = %d, want %d", name, got, want)

@@ -4,13 +4,12 @@ import (
 	"testing"
 
 	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestRespelledURIDoesNotFallToAWiderKey(t *testing.T) {
 	table, err := pattern.NewTable(map[string]string{"*": "any", "file:///pay/*": "pay", "crm://ceo": "ceo", "crm://list": "list", "crm://list*": "page"})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	for uri, want := range map[string]string{
 		"file:///pay/a": "pay", "file:///pay/My%20File?v=2": "pay", "crm://ceo": "ceo", "file:///payroll": "any", "crm://ceo/notes": "any", "crm://list?page=2": "page",
 		"file:///%70ay/a": "", "FILE:///pay/a": "", "file:////pay/a": "", "file://localhost/pay/a": "", `file:///pay\a`: "", " file:///pay/a": "",

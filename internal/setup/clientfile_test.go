@@ -6,14 +6,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestClientFiles(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("HOME", filepath.Join(dir, "home"))
-	if err := os.WriteFile(filepath.Join(dir, ".env"), []byte("\ufeff# keys\r\nexport A='1 2'\r\nB=file\r\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.WriteFile(filepath.Join(dir, ".env"), []byte("\ufeff# keys\r\nexport A='1 2'\r\nB=file\r\n"), 0o600))
 	for _, c := range []struct{ path, text, want string }{
 		{
 			".vscode/mcp.json",

@@ -42,9 +42,7 @@ func TestAnyTextSurvivesAsKeyAndValue(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.StringN(0, 60, -1), rapid.StringMatching(`[a-z0-9*&!:#<~ .@/\\\-\n"']{0,5}`), rapid.SampledFrom([]string{"<<", "null", "a\u3164", "True", "1e3"})).Draw(t, "text")
 		file, err := source.Read("f", []byte(source.Scalar(text)+": ["+source.Scalar(text)+"]"))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		if want := (rawjson.Object{{Name: text, Value: rawjson.Array(rawjson.Quote(text))}}).JSON(); string(file.JSON) != string(want) {
 			t.Fatalf("got %s, want %s", file.JSON, want)
 		}
@@ -53,9 +51,7 @@ func TestAnyTextSurvivesAsKeyAndValue(t *testing.T) {
 
 func TestSaveLosesNothing(t *testing.T) {
 	path, link := filepath.Join(t.TempDir(), "new", "f"), filepath.Join(t.TempDir(), "link")
-	if err := source.Save(path, nil, []byte("one")); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, source.Save(path, nil, []byte("one")))
 	if source.Save(path, nil, []byte("x")) == nil || source.Save(path, []byte("other"), []byte("x")) == nil {
 		t.Error("a file that had changed was overwritten")
 	}

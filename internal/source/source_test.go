@@ -216,9 +216,7 @@ func TestJSONAndYAMLAgree(t *testing.T) {
 	word := rapid.StringMatching(`[ -~é]{0,12}`)
 	testkit.Check(t, func(t *rapid.T) {
 		data, err := json.Marshal(rapid.MapOf(word, rapid.SliceOf(word)).Draw(t, "document"), json.Deterministic(true))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		for _, prefix := range []string{"", "# a comment makes it YAML\n"} {
 			if f, err := Read("a", append([]byte(prefix), data...)); err != nil || string(f.JSON) != string(data) {
 				t.Fatalf("%s%s: got %v, %v", prefix, data, f, err)

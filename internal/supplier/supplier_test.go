@@ -14,10 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/policy"
-	"pgregory.net/rapid"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) *config.Supplier {
@@ -42,9 +43,7 @@ func wantOutage(t *testing.T, err error, says string) {
 
 func TestDocumentedAnswers(t *testing.T) {
 	doc, err := os.ReadFile("../../docs/suppliers.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	blocks := regexp.MustCompile("(?s)```json(.*?)```").FindAllStringSubmatch(string(doc), -1)
 	roles, err := Roles(answering(t, http.StatusOK, blocks[0][1]))(t.Context(), "alice")
 	if err != nil || !slices.Equal(roles, []string{"buyer"}) {
