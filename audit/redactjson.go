@@ -37,7 +37,7 @@ func (x *redaction) value(v jsontext.Value, room, depth int) jsontext.Value {
 		if len(v)-len(`""`) <= min(x.maxString, room) && (isPlainString(v) || v.IsValid()) {
 			out = x.text(v)
 		}
-	case len(v) <= room && v.IsValid():
+	case len(v) <= room && (isPlainInteger(v) || v.IsValid()):
 		out = v
 	}
 	if out != nil && len(out) <= room {
@@ -56,6 +56,10 @@ func isPlainString(v []byte) bool {
 		return false
 	}
 	return !slices.ContainsFunc(v[1:len(v)-1], func(c byte) bool { return c < ' ' || c > '~' || c == '"' || c == '\\' })
+}
+
+func isPlainInteger(v []byte) bool {
+	return len(v) > 0 && v[0] != '0' && !slices.ContainsFunc(v, func(c byte) bool { return !isDigit(c) })
 }
 
 func (x *redaction) text(v jsontext.Value) jsontext.Value {

@@ -27,16 +27,18 @@ const (
 type kind struct {
 	policy.Kind
 	// plural is its capability, and the start of its methods.
-	plural, changed string
+	plural, list, changed string
 }
 
 var kinds = []*kind{
-	{policy.Tool, "tools", "notifications/tools/list_changed"},
-	{policy.Prompt, "prompts", "notifications/prompts/list_changed"},
-	{policy.Resource, "resources", "notifications/resources/list_changed"},
+	{policy.Tool, "tools", "tools/list", "notifications/tools/list_changed"},
+	{policy.Prompt, "prompts", "prompts/list", "notifications/prompts/list_changed"},
+	{policy.Resource, "resources", "resources/list", "notifications/resources/list_changed"},
 }
 
-func listMethod(k policy.Kind) string { return string(k) + "s/list" }
+func listMethod(k policy.Kind) string {
+	return kinds[slices.IndexFunc(kinds, func(known *kind) bool { return known.Kind == k })].list
+}
 
 // A route is where a name leads.
 type route struct {
@@ -85,21 +87,13 @@ func (x *exchange) resolve(ctx context.Context, k policy.Kind, name string) *rou
 	if len(routes) == 1 && k == policy.Resource {
 		return &routes[0]
 	}
-	if r := &routes[0]; len(routes) == 1 && k == policy.Tool {
-		if listing := r.target.pool.Conn(x.client).Known("tools/list", r.listAge()); listing != nil {
-			if r.item = listing.Find(r.OwnName); r.item != nil {
-				return r
-			}
-		}
-	}
-	// A caller who can do nothing must not start a process.
-	if x.Gate.Admit(ctx, x.caller) != nil {
-		return &routes[0]
-	}
 	if len(routes) == 1 {
 		if x.lookUpUnlessDenied(ctx, &routes[0]); routes[0].lookalike {
 			return nil
 		}
+		return &routes[0]
+	}
+	if !x.mayStartServers(ctx) {
 		return &routes[0]
 	}
 
@@ -137,7 +131,19 @@ func (x *exchange) resolve(ctx context.Context, k policy.Kind, name string) *rou
 // denialWait is how long a call that is sure to be denied waits for its upstream's list.
 const denialWait = 2 * time.Second
 
+// mayStartServers is false for a caller who can do nothing.
+func (x *exchange) mayStartServers(ctx context.Context) bool {
+	return x.Gate.Admit(ctx, x.caller) == nil
+}
+
 func (x *exchange) lookUpUnlessDenied(ctx context.Context, r *route) {
+	if listing := x.conn(r.target).Known(listMethod(r.Kind), r.listAge()); listing != nil {
+		r.findIn(listing)
+		return
+	}
+	if !x.mayStartServers(ctx) {
+		return
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	declared := r.Route
@@ -156,20 +162,24 @@ func (r *route) listAge() time.Duration {
 	return listAge
 }
 
+func (r *route) findIn(listing *upstream.Listing) {
+	r.item, r.listRead = listing.Find(r.OwnName), true
+	r.lookalike = r.item == nil && r.Kind != policy.Resource && listing.Resembles(r.OwnName)
+}
+
 func (x *exchange) lookUp(ctx context.Context, r *route) {
 	age := r.listAge()
 	listing, err := x.listing(ctx, r.target, listMethod(r.Kind), age)
 	if err != nil && r.Pin == "" && r.Kind != policy.Resource {
 		// A server that is too busy to list may still take calls, and an old list tells spellings apart.
-		if listing = r.target.pool.Conn(x.client).Known(listMethod(r.Kind), math.MaxInt64); listing != nil {
+		if listing = x.conn(r.target).Known(listMethod(r.Kind), math.MaxInt64); listing != nil {
 			err = nil
 		}
 	}
 	if r.listErr = err; err != nil {
 		return
 	}
-	if r.item, r.listRead = listing.Find(r.OwnName), true; r.item != nil || r.Kind != policy.Resource {
-		r.lookalike = r.item == nil && listing.Resembles(r.OwnName)
+	if r.findIn(listing); r.item != nil || r.Kind != policy.Resource {
 		return
 	}
 	if listing, err = x.listing(ctx, r.target, "resources/templates/list", age); err != nil {

@@ -68,14 +68,14 @@ func (r *response) event(data []byte) bool {
 	if r.silence != nil {
 		r.silence.Reset(keepAlive)
 	}
-	r.over = r.write(data) != nil
+	control := http.NewResponseController(r.w)
+	r.over = r.write(data) != nil || control.Flush() != nil || control.SetWriteDeadline(time.Time{}) != nil
 	return !r.over
 }
 
-// write sends and flushes data, giving a slow reader time for each piece but not for ever.
+// write sends data, giving a slow reader time for each piece but not for ever.
 func (r *response) write(data []byte) error {
 	control := http.NewResponseController(r.w)
-	defer control.SetWriteDeadline(time.Time{}) //nolint:errcheck // The next write reports a broken connection.
 	for len(data) > 0 {
 		piece := data[:min(len(data), pieceSize)]
 		if err := control.SetWriteDeadline(time.Now().Add(stallLimit)); err != nil {
@@ -86,7 +86,7 @@ func (r *response) write(data []byte) error {
 		}
 		data = data[len(piece):]
 	}
-	return control.Flush()
+	return nil
 }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}

@@ -4,6 +4,7 @@ package upstream
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"net"
 	"net/http"
@@ -62,7 +63,7 @@ func TestConnectionIsReusedOnlyWhenClean(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e, connections, hungUp := rawServer(t, c.reply, c.hangUp)
 			for range 3 {
-				response, err := e.do(t.Context(), http.MethodPost, e.newHeader(), &wire.Message{Method: "ping"})
+				response, err := e.do(t.Context(), nil, http.MethodPost, e.header, &wire.Message{Method: "ping"})
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -83,8 +84,32 @@ func TestConnectionIsReusedOnlyWhenClean(t *testing.T) {
 
 func TestEndlessResponseHeadIsRefused(t *testing.T) {
 	e, _, _ := rawServer(t, "HTTP/1.1 200 OK\r\nX: "+strings.Repeat("x", 11<<20), false)
-	if response, err := e.do(t.Context(), http.MethodPost, e.newHeader(), &wire.Message{Method: "ping"}); err == nil {
+	if response, err := e.do(t.Context(), nil, http.MethodPost, e.header, &wire.Message{Method: "ping"}); err == nil {
 		response.Body.Close()
 		t.Error("a head of 11 MiB was read")
+	}
+}
+
+func TestRequestIsReadBackAsItWasMeant(t *testing.T) {
+	m := &wire.Message{Method: "ping"}
+	for size := headRoom - 200; size < headRoom+50; size++ {
+		header := http.Header{"Authorization": {strings.Repeat("x", size)}, "Content-Length": {"1"}, "Baggage": {"a=1", "b=2"}}
+		request, err := encodeRequest(http.MethodPost, "example.test", "/mcp?a=b", header, m)
+		if err != nil {
+			t.Fatal(err)
+		}
+		reader := bufio.NewReader(bytes.NewReader(request.data))
+		r, err := http.ReadRequest(reader)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, _ := io.ReadAll(r.Body)
+		if !bytes.Equal(body, m.Append(nil)) || reader.Buffered() > 0 || r.Host != "example.test" || r.RequestURI != "/mcp?a=b" ||
+			len(r.Header.Get("Authorization")) != size || len(r.Header["Baggage"]) != 2 {
+			t.Fatalf("with a header of %d bytes: %q", size, request.data)
+		}
+	}
+	if _, err := encodeRequest(http.MethodPost, "example.test", "/", http.Header{"Authorization": {"a\r\nX: b"}}, m); err == nil {
+		t.Error("a line break in a header was sent")
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -68,38 +67,38 @@ func newEndpoint(c Config) *endpoint {
 	return e
 }
 
-// newHeader shares its values with the endpoint's, so they may be replaced but not changed.
-func (e *endpoint) newHeader() http.Header {
-	h := make(http.Header, 8)
-	maps.Copy(h, e.header)
-	return h
-}
-
 // do makes one request. It keeps no cookies, and follows only redirects that
 // keep the method and the origin, so that no credential goes elsewhere.
-func (e *endpoint) do(ctx context.Context, method string, header http.Header, m *wire.Message) (*http.Response, error) {
+// If l is not nil, it must be hung up when ctx ends, which spares watching that.
+func (e *endpoint) do(ctx context.Context, l *line, method string, header http.Header, m *wire.Message) (*http.Response, error) {
 	target := e.url
 	for redirects := 0; ; redirects++ {
-		response, err := e.roundTrip(ctx, &http.Request{Method: method, URL: target, Host: e.host, Header: header}, m)
+		response, err := e.roundTrip(ctx, l, method, target, header, m)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", errUnreachable, err)
 		}
 		if response.StatusCode != http.StatusTemporaryRedirect && response.StatusCode != http.StatusPermanentRedirect {
 			return response, nil
 		}
-		target, err = response.Location()
-		if err != nil || target.Scheme != e.url.Scheme || !strings.EqualFold(target.Host, e.url.Host) || redirects == maxRedirects {
+		location := response.Header.Get("Location")
+		target, err = target.Parse(location)
+		if location == "" || err != nil || target.Scheme != e.url.Scheme || !strings.EqualFold(target.Host, e.url.Host) || redirects == maxRedirects {
 			return response, nil
 		}
 		excerpt(response)
 	}
 }
 
-func (e *endpoint) roundTrip(ctx context.Context, r *http.Request, m *wire.Message) (*http.Response, error) {
+func (e *endpoint) roundTrip(ctx context.Context, l *line, method string, target *url.URL, header http.Header, m *wire.Message) (*http.Response, error) {
 	if e.direct != nil {
-		return e.direct.roundTrip(ctx, r, m)
+		request, err := encodeRequest(method, cmp.Or(e.host, target.Host), target.RequestURI(), header, m)
+		if err != nil {
+			return nil, err
+		}
+		return e.direct.roundTrip(ctx, l, request)
 	}
-	if r = r.WithContext(ctx); m != nil {
+	r := (&http.Request{Method: method, URL: target, Host: e.host, Header: header.Clone()}).WithContext(ctx)
+	if m != nil {
 		body := m.Append(nil)
 		// With GetBody, net/http tries another connection only if it wrote nothing.
 		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }

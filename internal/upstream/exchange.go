@@ -40,8 +40,9 @@ type exchange struct {
 	id    int64          // also our progress token
 	token jsontext.Value // the client's progress token
 	// ctx is apart from the caller's, whose end must not close a connection that can be used again.
-	ctx   context.Context
-	abort context.CancelCauseFunc
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	line   line
 
 	questions atomic.Int32 // server requests that wait on peer
 
@@ -62,7 +63,7 @@ func (l *link) roundTrip(ctx context.Context, x *exchange, m *wire.Message) (*wi
 	x.id = l.pool.ids.Add(1)
 	out := *l.outgoing(x, m)
 	out.ID = formatID(x.id)
-	x.ctx, x.abort = context.WithCancelCause(context.Background())
+	x.ctx, x.cancel = context.WithCancelCause(context.Background())
 	if !l.register(x) {
 		return nil, fmt.Errorf("%w: %w", errNotRun, context.Cause(l.ctx))
 	}
@@ -88,6 +89,12 @@ func (l *link) roundTrip(ctx context.Context, x *exchange, m *wire.Message) (*wi
 		go l.cancelUpstream(x, err)
 	}
 	return nil, err
+}
+
+// abort ends the wait for an answer, and closes the connection that it would have come on.
+func (x *exchange) abort(cause error) {
+	x.cancel(cause)
+	x.line.hangUp()
 }
 
 // outgoing puts our own keys into a request's _meta.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -17,9 +18,9 @@ const goodbyeLimit = 2 * time.Second
 // A remote is the Streamable HTTP transport.
 type remote struct{ *link }
 
-// header returns what every request on the link carries.
-func (r *remote) header(ctx context.Context, auth Auth) (http.Header, error) {
-	h := r.pool.endpoint.newHeader()
+// fill sets what every request on the link carries. The values are shared, so they may be replaced but not changed.
+func (r *remote) fill(ctx context.Context, h http.Header, auth Auth) error {
+	maps.Copy(h, r.pool.endpoint.header)
 	if session := r.session.Load(); session != nil {
 		h[wire.HeaderSession] = []string{*session}
 	}
@@ -27,23 +28,23 @@ func (r *remote) header(ctx context.Context, auth Auth) (http.Header, error) {
 	if bearer != "" {
 		h["Authorization"] = []string{"Bearer " + bearer}
 	}
-	return h, err
+	return err
 }
 
 func (r *remote) request(x *exchange, m *wire.Message) error {
-	h, err := r.header(x.ctx, x.auth)
-	if err != nil {
+	h := http.Header{}
+	if err := r.fill(x.ctx, h, x.auth); err != nil {
 		return err
 	}
 	for name, values := range x.header {
 		trace := name == "Traceparent" || name == "Tracestate" || name == "Baggage"
-		if h[name] == nil && (trace || wire.Modern(x.version) && strings.HasPrefix(name, wire.HeaderParamPrefix)) {
+		if (trace || strings.HasPrefix(name, wire.HeaderParamPrefix) && wire.Modern(x.version)) && h[name] == nil {
 			h[name] = values
 		}
 	}
 	wire.SetHeaders(h, m, x.version, x.params)
 	x.sent = true
-	response, err := r.pool.endpoint.do(x.ctx, http.MethodPost, h, m)
+	response, err := r.pool.endpoint.do(x.ctx, &x.line, http.MethodPost, h, m)
 	if err != nil {
 		return err
 	}
@@ -126,8 +127,8 @@ func (r *remote) send(ctx context.Context, m *wire.Message, auth Auth) error {
 
 // plain makes a legacy HTTP request that carries no JSON-RPC request.
 func (r *remote) plain(ctx context.Context, method string, auth Auth, lastEventID string, m *wire.Message) (*http.Response, error) {
-	h, err := r.header(ctx, auth)
-	if err != nil {
+	h := http.Header{}
+	if err := r.fill(ctx, h, auth); err != nil {
 		return nil, err
 	}
 	if version := r.version(); version != "" {
@@ -142,7 +143,7 @@ func (r *remote) plain(ctx context.Context, method string, auth Auth, lastEventI
 	if lastEventID != "" {
 		h.Set(wire.HeaderLastEventID, lastEventID)
 	}
-	return r.pool.endpoint.do(ctx, method, h, m)
+	return r.pool.endpoint.do(ctx, nil, method, h, m)
 }
 
 func (r *remote) close() {

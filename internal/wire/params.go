@@ -42,11 +42,6 @@ func appendParamHeaders(p ParamHeaders, schema rawjson.Object, parent []string) 
 	return p
 }
 
-// Has reports whether a header, named in canonical form, mirrors an argument.
-func (p ParamHeaders) Has(header string) bool {
-	return slices.ContainsFunc(p, func(param paramHeader) bool { return param.header == header })
-}
-
 // CheckParamHeaders refuses a call whose Mcp-Param-* headers differ from its arguments.
 func CheckParamHeaders(h http.Header, m *Message, p ParamHeaders) error {
 	for _, param := range p {
