@@ -196,6 +196,21 @@ func TestLongValuesAreCut(t *testing.T) {
 	}
 }
 
+func TestLongStringKeepsItsFirstWords(t *testing.T) {
+	padding, key := strings.Repeat("x", maxText), "ghp_"+strings.Repeat("a1B2", 9)
+	for sent, want := range map[string]string{
+		"rm -r \"é\"\n# " + padding:                        "rm -r \"é\"\n# [cut: ",
+		"deploy --token abc1 " + padding:                   "deploy --token [redacted] [cut: ",
+		`login --password "two words ` + padding + `"`:     `login --password "[redacted][cut: `,
+		padding[:maxOpening-9] + " " + key + " " + padding: padding[:maxOpening-9] + " [cut: ",
+	} {
+		got, _ := redacted(t, call(t, "run", fmt.Sprintf(`{"command":%q}`, sent))).Arguments.Text("command")
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want it to start with %q", got, want)
+		}
+	}
+}
+
 func TestLargestRecordFitsALine(t *testing.T) {
 	name, text := strings.Repeat("\x01", maxName), strings.Repeat("\x01", maxText)
 	names := slices.Repeat([]string{name}, 1000)

@@ -18,6 +18,7 @@ const (
 	maxWalked      = 1 << 20
 	maxWalkedDepth = 5
 	maxKey         = 256
+	maxOpening     = 256
 	// A secret shorter than minQuotedSecret would match ordinary words of a reason.
 	minQuotedSecret  = 4
 	maxQuotedSecrets = 32
@@ -44,10 +45,21 @@ func (x *redaction) value(v jsontext.Value, room, depth int) jsontext.Value {
 		return out
 	}
 	x.changed = true
-	if len(v) >= len(`""`) && v[0] == '"' {
-		v = v[1 : len(v)-1]
+	if len(v) < len(`""`) || v[0] != '"' {
+		return rawjson.Quote(x.digest(v))
 	}
-	return rawjson.Quote(x.digest(v))
+	return rawjson.Quote(x.opening(v) + x.digest(v[1:len(v)-1]))
+}
+
+// opening returns a long string's first words, so that a reader can tell what it was.
+// It ends at a space: half a secret might not be known for one.
+func (x *redaction) opening(v jsontext.Value) string {
+	words := append(slices.Clip(v[:bytes.LastIndexByte(v[:min(len(v), maxOpening)], ' ')+1]), '"')
+	if !words.IsValid() {
+		return ""
+	}
+	text, _ := rawjson.Text(x.text(words))
+	return text
 }
 
 // isPlainString recognizes most valid strings at less cost than a decoder's start.
