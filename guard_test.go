@@ -1,6 +1,7 @@
 package ambit_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -229,19 +231,60 @@ func TestAYesLastsTenMinutesFromWhenItIsGiven(t *testing.T) {
 	}
 }
 
+// numbered joins n copies of a format, each filled with its number.
+func numbered(format string, n int) string {
+	var text []byte
+	for i := range n {
+		text = fmt.Appendf(text, format, i)
+	}
+	return string(text)
+}
+
+// BenchmarkGuard varies one thing at a time. The usual call has two hops, 200 bytes, 100 tools and no scope.
 func BenchmarkGuard(b *testing.B) {
-	f := newFixture(b, func(c *ambit.Config) { c.Audit = audit.Func(func(*audit.Record) error { return nil }) })
-	guarded := ambit.Guard(f.Gate, "send_money", func(context.Context, payment) (string, error) { return "paid", nil })
-	person := ambit.WithCaller(ctx, alice)
-	for name, ctx := range map[string]context.Context{
-		"no task": person,
-		"scope":   f.scoped(person, "tools: {send_money: {args: {to: dana, amount: {max: 100}}}}"),
+	type input struct {
+		payment
+		Note string `json:"note"`
+	}
+	const entry = "{open: true, args: {to: dana, amount: {max: 100}}}, "
+	for _, row := range []struct {
+		name, scope       string
+		hops, size, tools int
+	}{
+		{name: "usual"}, {name: "1 hop", hops: 1}, {name: "8 hops", hops: 8},
+		{name: "10 KB", size: 10_000}, {name: "100 KB", size: 100_000},
+		{name: "1,000 tools", tools: 1000}, {name: "10,000 tools", tools: 10_000},
+		{name: "scope of 10", scope: numbered("tool%d: "+entry, 9) + "send_money: " + entry},
+		{name: "scope of 100", scope: numbered("tool%d: "+entry, 99) + "send_money: " + entry},
+		{name: "scope of 1,000", scope: numbered("tool%d: "+entry, 999) + "send_money: " + entry},
+		{name: "scope of 100 patterns", scope: numbered("tool%d_*: "+entry, 99) + "s*: " + entry},
+		{name: "scope of 1,000 patterns", scope: numbered("tool%d_*: "+entry, 999) + "s*: " + entry},
+		{name: "one of 1,000", scope: "send_money: {open: true, args: {to: {one_of: [" + numbered("payee%d, ", 999) + "dana]}}}"},
+		{name: "one of 10,000", scope: "send_money: {open: true, args: {to: {one_of: [" + numbered("payee%d, ", 9999) + "dana]}}}"},
 	} {
-		ctx = ambit.WithAgent(ambit.WithAgent(ctx, "billing"), "helper")
-		b.Run(name, func(b *testing.B) {
+		b.Run(row.name, func(b *testing.B) {
+			hops := strings.Fields(numbered("agent%d ", cmp.Or(row.hops, 2)))
+			f := newFixture(b, func(c *ambit.Config) {
+				c.Audit = audit.Func(func(*audit.Record) error { return nil })
+				for i := range cmp.Or(row.tools, 100) {
+					c.Tools[fmt.Sprint("tool", i)] = c.Tools["fetch_url"]
+				}
+				for _, agent := range hops {
+					c.Agents[agent] = c.Agents["billing"]
+				}
+			})
+			ctx := ambit.WithCaller(ctx, alice)
+			if row.scope != "" {
+				ctx = f.scoped(ctx, "tools: {"+row.scope+"}")
+			}
+			for _, agent := range hops {
+				ctx = ambit.WithAgent(ctx, agent)
+			}
+			guarded := ambit.Guard(f.Gate, "send_money", func(context.Context, input) (string, error) { return "paid", nil })
+			in := input{payment{"dana", 20}, strings.Repeat("for lunch ", cmp.Or(row.size, 160)/10)}
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := guarded(ctx, payment{"dana", 20}); err != nil {
+				if _, err := guarded(ctx, in); err != nil {
 					b.Fatal(err)
 				}
 			}
