@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/ambit-gate/ambit/internal/memo"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -16,10 +17,11 @@ import (
 const shippedTimeout = time.Minute
 
 type embedded struct {
-	vocabulary *Vocabulary
-	shelf      Shelf // may be nil
-	verdicts   memo.Memo[digest, []*Verdict]
-	rules      *rules // nil if the operator has none
+	vocabulary  *Vocabulary
+	shelf       Shelf // may be nil
+	verdicts    memo.Memo[digest, []*Verdict]
+	evaluations singleflight.Group
+	rules       *rules // nil if the operator has none
 }
 
 // NewEmbedded returns an engine that runs the shipped policy in this process.
@@ -88,12 +90,23 @@ func (e *embedded) shippedVerdicts(ctx context.Context, key digest, facts *Facts
 	if verdicts, ok := e.verdicts.Get(key); ok {
 		return verdicts, nil
 	}
-	verdicts, err := e.shelved(key, func() ([]*Verdict, error) { return e.evaluateShipped(ctx, facts, items) })
-	if err != nil {
+	return e.workOut(ctx, key, facts, items)
+}
+
+// workOut evaluates the policy once for all who ask the same at the same time, as clients that reconnect do.
+func (e *embedded) workOut(ctx context.Context, key digest, facts *Facts, items []Item) ([]*Verdict, error) {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	e.verdicts.Put(key, verdicts)
-	return verdicts, nil
+	shared, err, _ := e.evaluations.Do(string(key[:]), func() (any, error) {
+		// One caller's hanging up must not fail the others.
+		verdicts, err := e.shelved(key, func() ([]*Verdict, error) { return e.evaluateShipped(context.WithoutCancel(ctx), facts, items) })
+		if err == nil {
+			e.verdicts.Put(key, verdicts)
+		}
+		return verdicts, err
+	})
+	return shared.([]*Verdict), err
 }
 
 func (e *embedded) evaluateShipped(ctx context.Context, facts *Facts, items []Item) ([]*Verdict, error) {
