@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/task"
@@ -37,7 +38,7 @@ func (g *Gate) StartTask(ctx context.Context, caller Caller, r TaskRequest) (tok
 	}
 	ttl := cmp.Or(r.Scope.TTL(), min(defaultTTL, g.cfg.MaxTTL))
 	if ttl > g.cfg.MaxTTL {
-		return "", nil, fmt.Errorf("%w: it is %v, and the limit is %v (tasks.max_ttl)", ErrTTL, ttl, g.cfg.MaxTTL)
+		return "", nil, fmt.Errorf("%w: it is %s, and the limit is %s (tasks.max_ttl)", ErrTTL, phrase.Duration(ttl), phrase.Duration(g.cfg.MaxTTL))
 	}
 	holder := caller.Through(r.Agents...)
 	if f := cmp.Or(g.admit(ctx, &holder), g.mayStartTasks(&caller)); f != nil {
@@ -132,10 +133,14 @@ func (c Caller) On(t *task.Task) Caller {
 		return c.failing(invalidTask(fmt.Errorf("the task is %s's, but the caller is %s", t.Principal, c.Principal)))
 	}
 	c.Task = t
-	agents := t.Agents()
-	hops := make([]Hop, len(agents))
-	for i, agent := range agents {
-		hops[i] = Hop{Agent: agent, Verified: slices.Contains(t.Chain, agent) && !slices.Contains(t.Asserted, agent)}
+	hops := make([]Hop, 0, defaultMaxChain)
+	for _, agent := range t.Chain {
+		hops = append(hops, Hop{Agent: agent, Verified: !slices.Contains(t.Asserted, agent)})
+	}
+	for i := range t.Blocks {
+		if agent := t.Blocks[i].Agent; agent != "" {
+			hops = append(hops, Hop{Agent: agent})
+		}
 	}
 	return c.add(hops)
 }

@@ -51,17 +51,17 @@ func printable(s string) bool {
 // chain.
 func Extend(principal string, chain []Hop, limit int, more ...Hop) ([]Hop, error) {
 	chain = slices.Clip(chain)
-	for _, hop := range more {
+	for i, hop := range more {
+		if hop.Agent == principal && hop.Agent != "" {
+			return nil, fmt.Errorf("the chain names the principal %q as an agent", principal)
+		}
+		if slices.ContainsFunc(chain, func(h Hop) bool { return h.Agent == hop.Agent }) {
+			continue
+		}
 		if err := CheckID(hop.Agent); err != nil {
 			return nil, err
 		}
-		if hop.Agent == principal {
-			return nil, fmt.Errorf("the chain names the principal %q as an agent", principal)
-		}
-		if !slices.ContainsFunc(chain, func(h Hop) bool { return h.Agent == hop.Agent }) {
-			chain = append(chain, hop)
-		}
-		if len(chain) > limit {
+		if chain = append(slices.Grow(chain, min(len(more)-i, limit)), hop); len(chain) > limit {
 			break
 		}
 	}
