@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -26,13 +27,40 @@ func TestAPIExamplesInTheManualWork(t *testing.T) {
 	}
 }
 
+func TestScopeExampleOfInitHolds(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("the example has POSIX paths")
+	}
+	p := newProject(t, map[string]string{"ambit.yaml": fenced(t, "docs/init.md")["yaml config"][0] + `
+user: alice
+principals: {alice: [owner]}
+roles: {owner: {allow: {"*": [READ, WRITE]}}}
+upstreams:
+  filesystem:
+    command: [never-started]
+    tools:
+      read_text_file: {action: view, target: file, risk: low}
+      "*": {action: update, target: file, risk: medium}
+`})
+	rows := regexp.MustCompile("(?m)^\\| `(\\w+)` \\| `(.*)` \\| (allowed|denied)").FindAllStringSubmatch(readRepositoryFile(t, "docs/init.md"), -1)
+	for _, row := range rows {
+		want := map[string]string{"allowed": "Allowed.", "denied": "Denied at task-gate"}[row[3]]
+		wantContains(t, p.run("", "explain", "--agent", "assistant", row[1], row[2]).stdout, want)
+	}
+	if len(rows) == 0 {
+		t.Error("the page has no table of calls")
+	}
+}
+
 func TestTaskExampleInTheManualWorks(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("the example is for a POSIX shell")
 	}
-	p := newProject(t, map[string]string{"ambit.yaml": deskPolicy, "refund.yaml": fenced(t, "docs/tasks.md")["yaml scope"][0]})
-	cmd := exec.Command("sh", "-ec", fenced(t, "docs/tasks.md")["sh"][0])
+	blocks := fenced(t, "docs/tasks.md")
+	p := newProject(t, map[string]string{"ambit.yaml": blocks["yaml config"][0], "refund.yaml": blocks["yaml scope"][0]})
+	cmd := exec.Command("sh", "-ec", blocks["sh"][0])
 	cmd.Dir, cmd.Env = p.dir, append(p.command().Env, "PATH="+filepath.Dir(binary(t))+":"+os.Getenv("PATH"))
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "revoked  alice") {
 		t.Errorf("%v\n%s", err, out)
