@@ -68,6 +68,11 @@ func scenarios() []scenario {
 		{"list, streamed and declared by name, by tools", tenfold(1000), func(n int) trial {
 			return listing(gateway{server: server{Tools: n, Stream: true}, byName: true})
 		}},
+		{"list of 1,000 tools, by sessions with the server", tenfold(10), func(n int) trial {
+			t := listing(gateway{server: server{Tools: 1000, Sessions: true}})
+			t.lanes = n
+			return t
+		}},
 		{"list of ten upstreams, by tools in all", tenfold(1000), func(n int) trial {
 			return listing(gateway{server: server{Tools: n / 10}, copies: 9})
 		}},

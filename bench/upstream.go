@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -24,9 +25,10 @@ const (
 	onStdio = "stdio"
 )
 
-// A server is a cheap upstream with no sessions, whose tools echo their text.
+// A server is a cheap upstream whose tools echo their text.
 type server struct {
-	Tools int
+	Tools    int
+	Sessions bool
 	// Modern makes it speak only the newest revision, and otherwise it speaks only the older ones.
 	Modern bool
 	// Stream sends each reply as an event stream, after Progress notifications if the request takes them.
@@ -110,6 +112,9 @@ func (u *upstream) serveStdio() error {
 func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	m, err := wire.Parse(body)
+	if u.Sessions && m.Method == "initialize" {
+		w.Header().Set(wire.HeaderSession, rand.Text())
+	}
 	switch {
 	case r.Method != http.MethodPost:
 		w.WriteHeader(http.StatusMethodNotAllowed)

@@ -116,7 +116,7 @@ func (l *link) modernReply(method string, reply *wire.Message) *wire.Message {
 		return reply
 	}
 	reply.Result = reply.Result.With("resultType", jsontext.Value(`"complete"`))
-	if _, list := listKinds[method]; list || method == "resources/read" {
+	if listKindOf(method) >= 0 || method == "resources/read" {
 		// The server promised nothing about caching.
 		reply.Result = reply.Result.With("ttlMs", jsontext.Value("0")).With("cacheScope", jsontext.Value(`"private"`))
 	}

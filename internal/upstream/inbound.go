@@ -18,7 +18,7 @@ const maxTaskTokens = 1024
 // receive takes one message from the server. It came on the HTTP response to
 // from, or where from is nil, on a stream that is no one request's.
 func (l *link) receive(data []byte, from *exchange) {
-	m, err := wire.ParseReply(data)
+	m, err := l.pool.recent.parseReply(data)
 	if err != nil && wire.IsBatch(data) {
 		l.receiveBatch(data, from)
 		return

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -27,14 +26,19 @@ const (
 	maxPersonalListings = 1024
 )
 
-// A listKind names a list method's capability, the member that holds its entries, and the member that names an entry.
-type listKind struct{ capability, entries, name string }
+// A listKind names a list method, its capability, the member that holds its entries, and the member that names an entry.
+type listKind struct{ method, capability, entries, name string }
 
-var listKinds = map[string]listKind{
-	"tools/list":               {"tools", "tools", "name"},
-	"prompts/list":             {"prompts", "prompts", "name"},
-	"resources/list":           {"resources", "resources", "uri"},
-	"resources/templates/list": {"resources", "resourceTemplates", "uriTemplate"},
+var listKinds = [...]listKind{
+	{"tools/list", "tools", "tools", "name"},
+	{"prompts/list", "prompts", "prompts", "name"},
+	{"resources/list", "resources", "resources", "uri"},
+	{"resources/templates/list", "resources", "resourceTemplates", "uriTemplate"},
+}
+
+// listKindOf returns a method's place in listKinds, or -1.
+func listKindOf(method string) int {
+	return slices.IndexFunc(listKinds[:], func(k listKind) bool { return k.method == method })
 }
 
 var (
@@ -64,7 +68,6 @@ type listEntry struct {
 
 type fetched struct {
 	listing    *Listing
-	pages      []rawjson.Object
 	at         time.Time
 	generation int64
 }
@@ -97,12 +100,12 @@ func (c *Conn) listEntry(l *link, method string) *listEntry {
 // unless it has a listing younger than maxAge that no change has been reported to.
 // While the server's answer stays the same, so does the pointer.
 func (c *Conn) List(ctx context.Context, method string, auth Auth, maxAge time.Duration) (listing *Listing, err error) {
-	kind, ok := listKinds[method]
-	if !ok {
+	kind := listKindOf(method)
+	if kind < 0 {
 		return nil, fmt.Errorf("%s is not a list method", method)
 	}
 	err = c.use(ctx, auth, func(l *link) (err error) {
-		if listing = emptyListing; l.offers(kind.capability, "") {
+		if listing = emptyListing; l.offers(listKinds[kind].capability, "") {
 			listing, err = c.list(ctx, l, method, auth, maxAge)
 		}
 		return err
@@ -147,22 +150,21 @@ func (c *Conn) list(ctx context.Context, l *link, method string, auth Auth, maxA
 	}
 
 	now := &fetched{at: time.Now(), generation: l.lists.generation.Load()}
-	var err error
-	if now.pages, err = c.pages(ctx, l, method, auth); err != nil {
+	pages, err := c.pages(ctx, l, method, auth)
+	if err != nil {
 		if ctx.Err() == nil && passing(err) {
 			c.pool.failed(err) // Clients must be told when the list can be had again.
 		}
 		return nil, err
 	}
+	var before *Listing
+	if last := entry.latest.Load(); last != nil {
+		before = last.listing
+	}
+	now.listing = c.pool.listingOf(listKindOf(method), pages, before)
 	for {
-		last := entry.latest.Load()
-		if last != nil && slices.EqualFunc(last.pages, now.pages, sameMembers) {
-			now.pages, now.listing = last.pages, last.listing
-		} else if now.listing == nil {
-			now.listing = newListing(listKinds[method], now.pages, c.pool.log.With("method", method))
-		}
 		// Of two answers in flight at once, the one asked for later stays.
-		if last != nil && last.at.After(now.at) || entry.latest.CompareAndSwap(last, now) {
+		if last := entry.latest.Load(); last != nil && last.at.After(now.at) || entry.latest.CompareAndSwap(last, now) {
 			return now.listing, nil
 		}
 	}
@@ -173,10 +175,6 @@ func passing(err error) bool {
 	_, refused := errors.AsType[*ServerError](err)
 	return !refused && statusOf(err)/100 != 4 && !outage(err) &&
 		!errors.Is(err, ErrTooLarge) && !errors.Is(err, errNotRun) && !errors.Is(err, errReleased)
-}
-
-func sameMembers(a, b rawjson.Object) bool {
-	return slices.EqualFunc(a, b, func(a, b rawjson.Member) bool { return a.Name == b.Name && bytes.Equal(a.Value, b.Value) })
 }
 
 func (c *Conn) pages(ctx context.Context, l *link, method string, auth Auth) (pages []rawjson.Object, err error) {

@@ -26,7 +26,12 @@ type Listing struct {
 	// Extra is the first page's other members, such as _meta and ttlMs.
 	Extra rawjson.Object
 
-	byName map[string]*Item
+	byName  map[string]*Item
+	pages   []rawjson.Object
+	byStart map[string]jsontext.Value
+
+	foldOnce sync.Once
+	folded   map[string]bool
 }
 
 // Find returns the item of that name, or nil.
@@ -34,8 +39,23 @@ func (l *Listing) Find(name string) *Item { return l.byName[name] }
 
 // Resembles reports whether a server that ignores letter case or padding would take name for an item's.
 func (l *Listing) Resembles(name string) bool {
-	name = strings.TrimFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	return slices.ContainsFunc(l.Items, func(item Item) bool { return strings.EqualFold(item.Name, name) })
+	l.foldOnce.Do(func() {
+		l.folded = make(map[string]bool, len(l.Items))
+		for name := range l.byName {
+			l.folded[fold(name)] = true
+		}
+	})
+	return l.folded[fold(strings.TrimFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }))]
+}
+
+// fold gives one spelling to all the names that [strings.EqualFold] takes for the same.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		for unicode.SimpleFold(r) > r {
+			r = unicode.SimpleFold(r)
+		}
+		return r
+	}, name)
 }
 
 // An Item is a tool, prompt, resource or resource template.
@@ -96,7 +116,7 @@ func (it *Item) schema() *derived {
 }
 
 func newListing(kind listKind, pages []rawjson.Object, log *slog.Logger) *Listing {
-	l := &Listing{byName: map[string]*Item{}}
+	l := &Listing{byName: map[string]*Item{}, pages: pages, byStart: entriesByStart(pages, kind.entries)}
 	var dropped []error
 	for i, page := range pages {
 		if i == 0 {
@@ -120,7 +140,7 @@ func newListing(kind listKind, pages []rawjson.Object, log *slog.Logger) *Listin
 		l.byName[l.Items[i].Name] = &l.Items[i]
 	}
 	if dropped != nil {
-		log.Error("dropped entries from the server's list", "count", len(dropped), "error", errors.Join(dropped[:min(len(dropped), 10)]...))
+		log.Error("dropped entries from the server's list", "method", kind.method, "count", len(dropped), "error", errors.Join(dropped[:min(len(dropped), 10)]...))
 	}
 	return l
 }

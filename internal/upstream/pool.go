@@ -45,6 +45,7 @@ type Pool struct {
 
 	ids      atomic.Int64
 	held     heldCalls
+	recent   recentLists
 	troubled atomic.Bool // the server is down, readable without the lock
 
 	ctx     context.Context // ends when Close begins
