@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"strings"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/source"
 )
 
 // The events that an alert can be about.
@@ -52,7 +54,7 @@ func (l *loader) alerts() {
 
 	events := []string{EventOutOfScope, EventToolChanged, EventApprovalPending}
 	for i, event := range a.Events {
-		a.Events[i] = oneOf(l, index("/alerts/events", i), event, events...)
+		a.Events[i] = oneOf(l, source.Element("/alerts/events", i), event, events...)
 	}
 	if a.Events == nil {
 		a.Events = events

@@ -69,7 +69,7 @@ func (l *loader) agents() {
 func (l *loader) checkDeclared(agent jsontext.Pointer, kind string, names []string) {
 	for i, name := range names {
 		if offered := l.offered[kind]; pattern.IsLiteral(name) && !offered.covers(name) {
-			l.fail(index(agent.AppendToken(kind), i), "nothing declares %q%s", name, l.suggestOffered(name, offered))
+			l.fail(source.Element(agent.AppendToken(kind), i), "nothing declares %q%s", name, l.suggestOffered(name, offered))
 		}
 	}
 }
@@ -91,7 +91,7 @@ func (l *loader) people() {
 			if _, isAgent := l.Agents[agent]; !isAgent && strings.EqualFold(agent, identity.Person) {
 				issuer.Clients[client] = identity.Person
 			} else {
-				l.checkAgentName((index("/issuers", i) + "/clients").AppendToken(client), agent, identity.Person)
+				l.checkAgentName((source.Element("/issuers", i) + "/clients").AppendToken(client), agent, identity.Person)
 			}
 		}
 	}
@@ -99,7 +99,7 @@ func (l *loader) people() {
 		l.checkIssuerName(principal)
 		for i, role := range roles {
 			if _, ok := l.Roles[role]; !ok {
-				l.fail(index(jsontext.Pointer("/principals").AppendToken(principal), i), "no role is named %q%s", role, l.suggest(role, maps.Keys(l.Roles)))
+				l.fail(source.Element(jsontext.Pointer("/principals").AppendToken(principal), i), "no role is named %q%s", role, l.suggest(role, maps.Keys(l.Roles)))
 			}
 		}
 	}

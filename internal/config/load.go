@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -135,7 +134,7 @@ func (l *loader) policyFiles() {
 	}
 	l.Policy.Modules = map[string]string{}
 	for i, name := range l.Policy.Files {
-		p := index("/policy/files", i)
+		p := source.Element("/policy/files", i)
 		l.Policy.Files[i] = l.resolve(p, name)
 		text, err := l.read(l.Policy.Files[i])
 		if err == nil {
@@ -158,5 +157,3 @@ func (l *loader) add(p jsontext.Pointer, err error) {
 func (l *loader) fail(p jsontext.Pointer, format string, args ...any) {
 	l.errs = append(l.errs, source.Errorf(p, format, args...))
 }
-
-func index(p jsontext.Pointer, i int) jsontext.Pointer { return p.AppendToken(strconv.Itoa(i)) }

@@ -2,10 +2,8 @@ package config
 
 import (
 	"cmp"
-	"net"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +11,7 @@ import (
 
 	"github.com/ambit-gate/ambit/identity"
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/internal/web"
 	"github.com/ambit-gate/ambit/internal/upstream"
 )
 
@@ -90,13 +89,8 @@ func (l *loader) storage() {
 
 // listenAddress reads a bare port as one on loopback.
 func (l *loader) listenAddress(p jsontext.Pointer, address string) string {
-	if !strings.Contains(address, ":") {
-		address = "127.0.0.1:" + address
-	}
-	_, port, _ := net.SplitHostPort(address)
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		l.fail(p, "expected a host and port, such as 127.0.0.1:8080")
-	}
+	address, err := web.ListenAddress(address)
+	l.add(p, err)
 	return address
 }
 
@@ -116,12 +110,12 @@ func (l *loader) addresses() {
 	for i, origin := range l.Origins {
 		l.Origins[i] = strings.ToLower(strings.TrimSuffix(origin, "/"))
 		if scheme, host, _ := strings.Cut(l.Origins[i], "://"); scheme == "" || !isHost(host) {
-			l.fail(index("/origins", i), "expected one exact origin, such as https://app.example.com")
+			l.fail(source.Element("/origins", i), "expected one exact origin, such as https://app.example.com")
 		}
 	}
 	for i, host := range l.Hosts {
 		if l.Hosts[i] = strings.ToLower(host); !isHost(host) {
-			l.fail(index("/hosts", i), "expected one exact host, such as ambit.internal or ambit.internal:8080")
+			l.fail(source.Element("/hosts", i), "expected one exact host, such as ambit.internal or ambit.internal:8080")
 		}
 	}
 }

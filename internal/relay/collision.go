@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/internal/wire"
@@ -21,7 +22,7 @@ var probe = upstream.Client{Key: "probe", Version: wire.LatestLegacy}
 func (g *Gateway) checkCollisions(ctx context.Context) error {
 	v := g.view()
 	var errs []error
-	for _, k := range []policy.Kind{policy.Tool, policy.Prompt} {
+	for _, k := range config.NamedKinds {
 		suspects := slices.DeleteFunc(slices.Clone(v.targets), func(t *target) bool {
 			return t.PerPerson() || !slices.ContainsFunc(v.targets, func(other *target) bool { return other != t && overlap(k, t, other) })
 		})
