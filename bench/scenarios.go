@@ -90,7 +90,7 @@ func scenarios() []scenario {
 		{"calls, by principals in the config", tenfold(10_000), func(n int) trial {
 			return trial{gateway: gateway{principals: n}, workload: workload{request: small, among: n}}
 		}},
-		{"first calls, by principals with a token each", tenfold(10_000), func(n int) trial {
+		{"first calls, by principals with an EdDSA token each", tenfold(10_000), func(n int) trial {
 			return trial{workload: workload{request: small, requests: n, strangers: true, noTask: true}}
 		}},
 		{"calls, by hops", [2]int{1, 8}, func(n int) trial { return trial{workload: workload{request: small, hops: n}} }},

@@ -83,6 +83,11 @@ func (l *lab) try(ctx context.Context, t trial) (each cost, residentMB float64, 
 	}
 	defer os.RemoveAll(filepath.Join(l.dir, subject+"-state"))
 	defer l.stopAll()
+	if t.strangers {
+		// RSA would take minutes to sign so many tokens.
+		l.issuer.RotateToEdDSA()
+		defer l.issuer.Rotate()
+	}
 	if !t.piped {
 		upstream, err := l.startUpstream(ctx, t.server)
 		if err != nil {

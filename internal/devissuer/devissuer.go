@@ -4,6 +4,7 @@
 package devissuer
 
 import (
+	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/rsa"
 	"maps"
@@ -16,7 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// An Issuer publishes one RS256 key. It is safe for concurrent use.
+// An Issuer publishes one key, at first for RS256. It is safe for concurrent use.
 type Issuer struct {
 	// URL is the issuer's address, and the "iss" of its tokens.
 	URL string
@@ -65,14 +66,22 @@ func (i *Issuer) Token(claims map[string]any) string {
 	all := map[string]any{"iss": i.URL, "iat": now.Unix(), "exp": now.Add(time.Hour).Unix()}
 	maps.Copy(all, claims)
 	maps.DeleteFunc(all, func(_ string, value any) bool { return value == nil })
-	signer := must(jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: i.key.Load()}, new(jose.SignerOptions).WithType("JWT")))
+	key := i.key.Load()
+	signer := must(jose.NewSigner(jose.SigningKey{Algorithm: jose.SignatureAlgorithm(key.Algorithm), Key: key}, new(jose.SignerOptions).WithType("JWT")))
 	return must(must(signer.Sign(must(json.Marshal(all)))).CompactSerialize())
 }
 
 // Rotate replaces the signing key, and stops publishing the old one.
-func (i *Issuer) Rotate() {
-	private := must(rsa.GenerateKey(rand.Reader, 2048))
-	i.key.Store(&jose.JSONWebKey{Key: private, KeyID: rand.Text(), Algorithm: string(jose.RS256), Use: "sig"})
+func (i *Issuer) Rotate() { i.use(must(rsa.GenerateKey(rand.Reader, 2048)), jose.RS256) }
+
+// RotateToEdDSA is [Issuer.Rotate] to a key that signs far faster, for those who need very many tokens.
+func (i *Issuer) RotateToEdDSA() {
+	_, private, _ := ed25519.GenerateKey(nil) // the system's random source cannot fail
+	i.use(private, jose.EdDSA)
+}
+
+func (i *Issuer) use(private any, algorithm jose.SignatureAlgorithm) {
+	i.key.Store(&jose.JSONWebKey{Key: private, KeyID: rand.Text(), Algorithm: string(algorithm), Use: "sig"})
 }
 
 // SetDown starts or ends an outage, in which every request gets HTTP 503.
