@@ -11,8 +11,8 @@ import (
 
 	"github.com/ambit-gate/ambit/identity"
 	"github.com/ambit-gate/ambit/internal/source"
-	"github.com/ambit-gate/ambit/internal/web"
 	"github.com/ambit-gate/ambit/internal/upstream"
+	"github.com/ambit-gate/ambit/internal/web"
 )
 
 const defaultSupplierTimeout = 2 * time.Second
