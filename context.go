@@ -76,18 +76,7 @@ func (g *Gate) scopedTask(ctx context.Context, caller Caller, s *scope.Scope) (*
 		_, t, err := g.StartTask(ctx, caller, TaskRequest{Scope: s})
 		return t, err
 	}
-	token, err := caller.Task.Narrow(task.Narrowing{Scope: s})
-	if err != nil {
-		return nil, err
-	}
-	t, err := task.Inspect(token)
-	if err != nil {
-		return nil, err
-	}
-	// These are the same rules, with their line numbers.
-	copy(t.Blocks, caller.Task.Blocks)
-	t.Blocks[len(t.Blocks)-1].Scope = s
-	return t, nil
+	return caller.Task.With(task.Narrowing{Scope: s})
 }
 
 // Offer returns the tools to show the context's model: those that some

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/identity"
 	"github.com/ambit-gate/ambit/internal/disk"
 	"github.com/ambit-gate/ambit/internal/memo"
 	"github.com/ambit-gate/ambit/internal/pattern"
@@ -18,12 +19,8 @@ import (
 	"github.com/ambit-gate/ambit/task"
 )
 
-const (
-	defaultMaxChain = 8
-	defaultTTL      = time.Hour
-	// notedFacts is just under the count at which a map doubles, and takes about half a megabyte.
-	notedFacts = 26_000
-)
+// notedFacts is just under the count at which a map doubles, and takes about half a megabyte.
+const notedFacts = 26_000
 
 // A Gate makes the decision. It is safe for concurrent use.
 type Gate struct {
@@ -68,8 +65,8 @@ func (c *Config) declarations() map[policy.Kind]map[string]Declaration {
 }
 
 func (c *Config) setDefaults() (err error) {
-	c.MaxChain = cmp.Or(c.MaxChain, defaultMaxChain)
-	c.MaxTTL = cmp.Or(c.MaxTTL, defaultTTL)
+	c.MaxChain = cmp.Or(c.MaxChain, identity.DefaultMaxChain)
+	c.MaxTTL = cmp.Or(c.MaxTTL, task.DefaultTTL)
 	if c.Now == nil {
 		c.Now = time.Now
 	}

@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ambit-gate/ambit/audit"
-	"github.com/ambit-gate/ambit/rawjson"
-	"github.com/ambit-gate/ambit/scope"
-	"github.com/ambit-gate/ambit/state"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/exact"
+	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/ambit-gate/ambit/state"
 )
 
 const adminDoor = audit.AdminDoor
@@ -44,7 +45,7 @@ func (g *Gate) record(d *Decision) error {
 	r.Tool, r.Upstream, r.Arguments = d.call.Name, d.call.Upstream, d.call.Arguments
 	r.Rule, r.Would, r.Approval = d.Rule, d.Would, d.approval
 	for _, m := range d.call.Defaults {
-		if scope.SameValue(d.call.Arguments.Get(m.Name), m.Value) {
+		if exact.Equal(d.call.Arguments.Get(m.Name), m.Value) {
 			r.Defaulted = append(r.Defaulted, m.Name)
 		}
 	}

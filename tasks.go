@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ambit-gate/ambit/identity"
 	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
@@ -36,7 +37,7 @@ func (g *Gate) StartTask(ctx context.Context, caller Caller, r TaskRequest) (tok
 	if r.Scope == nil {
 		return "", nil, errors.New("a task needs a scope")
 	}
-	ttl := cmp.Or(r.Scope.TTL(), min(defaultTTL, g.cfg.MaxTTL))
+	ttl := cmp.Or(r.Scope.TTL(), min(task.DefaultTTL, g.cfg.MaxTTL))
 	if ttl > g.cfg.MaxTTL {
 		return "", nil, fmt.Errorf("%w: it is %s, and the limit is %s (tasks.max_ttl)", ErrTTL, phrase.Duration(ttl), phrase.Duration(g.cfg.MaxTTL))
 	}
@@ -133,7 +134,7 @@ func (c Caller) On(t *task.Task) Caller {
 		return c.failing(invalidTask(fmt.Errorf("the task is %s's, but the caller is %s", t.Principal, c.Principal)))
 	}
 	c.Task = t
-	hops := make([]Hop, 0, defaultMaxChain)
+	hops := make([]Hop, 0, identity.DefaultMaxChain)
 	for _, agent := range t.Chain {
 		hops = append(hops, Hop{Agent: agent, Verified: !slices.Contains(t.Asserted, agent)})
 	}

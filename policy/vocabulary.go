@@ -78,6 +78,9 @@ func (v *Vocabulary) Categories() []string {
 	return slices.Compact(slices.Sorted(maps.Values(v.categoryOf)))
 }
 
+// Words lists the categories, and then the actions.
+func (v *Vocabulary) Words() []string { return append(v.Categories(), v.Actions()...) }
+
 // CheckDeclaration reports a declaration that is incomplete or uses an unknown word.
 func (v *Vocabulary) CheckDeclaration(d Declaration) error {
 	if v.Category(d.Action) == "" {
@@ -91,7 +94,7 @@ func (v *Vocabulary) CheckDeclaration(d Declaration) error {
 
 // CheckRole reports a role that uses an unknown word.
 func (v *Vocabulary) CheckRole(r Role) error {
-	known := append(v.Categories(), v.Actions()...)
+	known := v.Words()
 	if err := checkGrants("/allow", r.Allow, known); err != nil {
 		return err
 	}

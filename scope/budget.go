@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/exact"
 	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -56,7 +57,7 @@ func (j *judge) tallyValue(r *rule, v jsontext.Value) {
 	case '{':
 		j.tally(r.fields, rawjson.Member{Value: v}.Object())
 	case '0':
-		if n, err := decimal(v); err == nil && r.total != nil && n.Sign() > 0 {
+		if n, err := exact.Number(v); err == nil && r.total != nil && n.Sign() > 0 {
 			j.charges = append(j.charges, charge{rule: r, amount: n, waived: true})
 		}
 	}

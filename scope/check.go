@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/exact"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -144,7 +145,7 @@ func (j *judge) ask(e *entry, key jsontext.Pointer, reason string) *Ask {
 func (j *judge) attempt(e *entry, rules, other members) ([]Spend, *fault) {
 	c := j.call
 	f := j.object(rules, c.Args, e.at, func(m rawjson.Member) bool {
-		return e.open || slices.Contains(c.Incidental, m.Name) || j.scope.args.find(m.Name) != nil || SameValue(m.Value, c.Defaults.Get(m.Name))
+		return e.open || slices.Contains(c.Incidental, m.Name) || j.scope.args.find(m.Name) != nil || exact.Equal(m.Value, c.Defaults.Get(m.Name))
 	})
 	if f == nil {
 		f = j.order(e)

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/grammar"
 )
 
 // An entry is what a scope says of one tool, or of the tools that match a pattern.
@@ -31,7 +33,7 @@ func (p *parser) entry(n node) *entry {
 	if n.Value.Kind() == 'n' {
 		return e
 	}
-	for _, m := range p.known(p.object(n), e.at, entryKeys) {
+	for _, m := range p.known(p.object(n), e.at, grammar.Entry) {
 		n := node{m, e.at}
 		switch m.Name {
 		case "args":

@@ -11,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/theory/jsonpath"
 
+	"github.com/ambit-gate/ambit/internal/exact"
+	"github.com/ambit-gate/ambit/internal/grammar"
 	"github.com/ambit-gate/ambit/internal/pattern"
 )
 
@@ -30,7 +32,7 @@ type origin struct {
 
 func (p *parser) origin(n node) *origin {
 	o := &origin{at: n.at()}
-	for _, m := range p.known(p.object(n), o.at, originKeys) {
+	for _, m := range p.known(p.object(n), o.at, grammar.Origin) {
 		switch n := (node{m, o.at}); m.Name {
 		case "tool":
 			o.tool = p.text(n)
@@ -52,7 +54,7 @@ func (p *parser) origin(n node) *origin {
 
 // fact is a digest, so that the state holds none of a result's data.
 func (o *origin) fact(v jsontext.Value) (string, bool) {
-	key, ok := Canonical(v)
+	key, ok := exact.Key(v)
 	sum := sha256.Sum256([]byte(o.tool + "\x00" + o.path + "\x00" + key))
 	return base64.RawURLEncoding.EncodeToString(sum[:18]), ok
 }

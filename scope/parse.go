@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/grammar"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -35,13 +36,13 @@ func Parse(data []byte) (*Scope, error) {
 func FromObject(doc rawjson.Object) (*Scope, error) {
 	s := &Scope{doc: doc}
 	p := parser{scope: s}
-	for _, m := range p.known(doc, "", scopeKeys) {
+	for _, m := range p.known(doc, "", grammar.Scope) {
 		n := node{Member: m}
 		switch m.Name {
 		case "description":
 			s.description = p.text(n)
 		case "mode":
-			s.mode = p.choice(n, modes...)
+			s.mode = p.choice(n, grammar.Modes...)
 		case "ttl":
 			s.ttl = p.duration(n)
 		case "allow":
@@ -53,7 +54,7 @@ func FromObject(doc rawjson.Object) (*Scope, error) {
 		case "args":
 			s.args = p.members(n)
 		case "on_deny":
-			s.stopOnDeny = p.choice(n, onDeny...) == "stop"
+			s.stopOnDeny = p.choice(n, grammar.OnDeny...) == "stop"
 		case "tools":
 			p.tools(n)
 		}
@@ -86,9 +87,9 @@ func (p *parser) fail(at jsontext.Pointer, format string, args ...any) {
 }
 
 // known returns the mapping, or fails and returns nil if it holds a key that is not in the table.
-func (p *parser) known(mapping rawjson.Object, at jsontext.Pointer, table []Key) rawjson.Object {
+func (p *parser) known(mapping rawjson.Object, at jsontext.Pointer, table []grammar.Key) rawjson.Object {
 	for _, m := range mapping {
-		if slices.ContainsFunc(table, func(k Key) bool { return k.Name == m.Name }) {
+		if slices.ContainsFunc(table, func(k grammar.Key) bool { return k.Name == m.Name }) {
 			continue
 		}
 		if p.err == nil {

@@ -3,6 +3,8 @@ package scope
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/exact"
+	"github.com/ambit-gate/ambit/internal/grammar"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -46,7 +48,7 @@ func (p *parser) rule(n node) *rule {
 }
 
 func (p *parser) ruleKeys(r *rule, keys rawjson.Object) {
-	for _, m := range p.known(keys, r.at, ruleKeys) {
+	for _, m := range p.known(keys, r.at, grammar.Rule) {
 		n := node{m, r.at}
 		switch m.Name {
 		case "any":
@@ -145,9 +147,9 @@ func option(n node, keys rawjson.Object, name string) (node, bool) {
 }
 
 func (p *parser) value(v jsontext.Value, at jsontext.Pointer) string {
-	key, ok := Canonical(v)
+	key, ok := exact.Key(v)
 	if !ok {
-		p.fail(at, "a value %w", errHugeNumber)
+		p.fail(at, "a value %w", exact.ErrHuge)
 	}
 	return key
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/exact"
 	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -98,7 +99,7 @@ func (p *parser) duration(n node) time.Duration {
 }
 
 func (p *parser) number(n node) *big.Rat {
-	d, err := decimal(unquoted(n.Value))
+	d, err := exact.Number(unquoted(n.Value))
 	if err != nil {
 		p.fail(n.at(), "the value %w", err)
 		return new(big.Rat)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/exact"
 	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -131,7 +132,7 @@ func (r *rule) judgesElements() bool {
 
 func (j *judge) value(r *rule, v jsontext.Value) *fault {
 	if r.equals != "" {
-		if key, ok := Canonical(v); !ok || key != r.equals {
+		if key, ok := exact.Key(v); !ok || key != r.equals {
 			return r.fault("is not the value that the scope allows")
 		}
 	}
@@ -195,7 +196,7 @@ func (j *judge) firstAlternative(r *rule, v jsontext.Value) *fault {
 
 func (j *judge) element(r *rule, v jsontext.Value) *fault {
 	if r.oneOf != nil {
-		if key, ok := Canonical(v); !ok || !r.oneOf[key] {
+		if key, ok := exact.Key(v); !ok || !r.oneOf[key] {
 			return r.fault("is not one of the values that the scope allows")
 		}
 	}
@@ -229,7 +230,7 @@ func (j *judge) element(r *rule, v jsontext.Value) *fault {
 }
 
 func (j *judge) number(r *rule, v jsontext.Value) *fault {
-	n, err := decimal(v)
+	n, err := exact.Number(v)
 	switch {
 	case err != nil:
 		return r.fault("%s", err)

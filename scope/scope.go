@@ -5,6 +5,7 @@
 // through a [Disk], and what a task has done through a [History].
 //
 // A [Guard] keeps calls away from Ambit's own files and commands, whatever a scope says.
+// An [Outline] is for a program that reviews scopes, as `ambit check` does.
 package scope
 
 import (
@@ -46,9 +47,8 @@ type Scope struct {
 }
 
 const (
-	modeStrict     = "strict"
-	modePermissive = "permissive"
-	modeAudit      = "audit"
+	modeStrict = "strict"
+	modeAudit  = "audit"
 )
 
 // Load reads a scope from YAML or JSON. Its errors and refusals cite name and a line.

@@ -113,6 +113,21 @@ func (t *Task) Narrow(n Narrowing) (string, error) {
 	}{n.Agent, newLimits(n.Scope, deadline(n.Expires, n.Scope, time.Now()), n.Proof)})
 }
 
+// With is [Task.Narrow] for a program that goes on to use the task itself. Its scopes keep their line numbers.
+func (t *Task) With(n Narrowing) (*Task, error) {
+	token, err := t.Narrow(n)
+	if err != nil {
+		return nil, err
+	}
+	narrowed, err := Inspect(token)
+	if err != nil {
+		return nil, err
+	}
+	copy(narrowed.Blocks, t.Blocks)
+	narrowed.Blocks[len(t.Blocks)].Scope = n.Scope
+	return narrowed, nil
+}
+
 // Token returns the token that the task was read from.
 func (t *Task) Token() (string, error) {
 	if t.macaroon == nil {

@@ -19,8 +19,8 @@ import (
 // maxName bounds each name that an agent could have chosen, in characters.
 const maxName = 128
 
-// An Alert is one event, or a run of like ones. It holds no argument's value.
-type Alert struct {
+// An alert is one event, or a run of like ones. It holds no argument's value.
+type alert struct {
 	Type string `json:"type"`
 	// OWASP is the entry in the Top 10 for LLM Applications.
 	OWASP string    `json:"owasp,omitempty"`
@@ -54,8 +54,8 @@ func mayAlert(line []byte) bool {
 }
 
 // alertOf returns what a record calls for, or nil.
-func alertOf(r *audit.Record) *Alert {
-	a := &Alert{
+func alertOf(r *audit.Record) *alert {
+	a := &alert{
 		Count: 1, First: r.Time, Last: r.Time, Record: r.ID, Blocked: r.Decision == audit.Deny,
 		Principal: phrase.Clip(maxName, r.Principal), Task: r.Task, Door: r.Door, Upstream: r.Upstream, Tool: phrase.Clip(maxName, r.Tool),
 		Layer: r.Layer, Code: r.Code, Argument: phrase.Clip(maxName, r.Argument), Rule: phrase.Clip(maxName, r.Rule),
@@ -96,7 +96,7 @@ func isOutOfScope(code string) bool {
 }
 
 // like reports whether two alerts are told as one.
-func (a *Alert) like(b *Alert) bool {
+func (a *alert) like(b *alert) bool {
 	return a.Type == b.Type && a.Tool == b.Tool && a.Upstream == b.Upstream && a.Code == b.Code && a.Argument == b.Argument &&
 		a.Blocked == b.Blocked && a.Principal == b.Principal && a.Task == b.Task && a.Approval == b.Approval && slices.Equal(a.Chain, b.Chain)
 }

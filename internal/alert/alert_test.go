@@ -97,7 +97,7 @@ func TestTheManualShowsARealPost(t *testing.T) {
 	shown := jsontext.Value(regexp.MustCompile("(?s)```json(.*?)```").FindSubmatch(manual)[1])
 	var body struct {
 		Timestamp time.Time `json:"timestamp"`
-		Alerts    []*Alert  `json:"alerts"`
+		Alerts    []*alert  `json:"alerts"`
 	}
 	testkit.NoError(t, errors.Join(json.Unmarshal(shown, &body), shown.Compact()))
 	if p, err := newPost(body.Alerts, 0, body.Timestamp); err != nil || string(p.Body) != string(shown) {

@@ -11,10 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ambit-gate/ambit/audit"
-	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/go-json-experiment/json"
 	"github.com/natefinch/atomic"
+
+	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/config"
 )
 
 const (
@@ -35,7 +36,7 @@ type backlog struct {
 	Version  int            `json:"version"`
 	Position audit.Position `json:"position"`
 	// Waiting is grouped for the next post. Omitted counts the events that found no room in it.
-	Waiting []*Alert `json:"waiting,omitempty"`
+	Waiting []*alert `json:"waiting,omitempty"`
 	Omitted int      `json:"omitted,omitzero"`
 	// Sending stays the same until it is delivered, so that a receiver can tell a repeat by its id.
 	Sending *post `json:"sending,omitzero"`
@@ -99,7 +100,7 @@ func (b *backlog) read(dir string, events []string, now time.Time) error {
 }
 
 // isNews holds back an agent's repeats of one waiting call, and further calls to one changed tool.
-func (b *backlog) isNews(a *Alert, method string) bool {
+func (b *backlog) isNews(a *alert, method string) bool {
 	subject := a.Approval
 	switch a.Type {
 	case config.EventOutOfScope:
@@ -118,7 +119,7 @@ func (b *backlog) isNews(a *Alert, method string) bool {
 	return true
 }
 
-func (b *backlog) add(a *Alert) {
+func (b *backlog) add(a *alert) {
 	groups := 0
 	for _, waiting := range b.Waiting {
 		if waiting.like(a) {

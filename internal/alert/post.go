@@ -12,11 +12,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/web"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -33,14 +34,14 @@ type post struct {
 	Body     jsontext.Value `json:"body"`
 }
 
-func newPost(alerts []*Alert, omitted int, now time.Time) (*post, error) {
+func newPost(alerts []*alert, omitted int, now time.Time) (*post, error) {
 	body, err := json.Marshal(struct {
 		Version     int       `json:"version"`
 		Type        string    `json:"type"`
 		Timestamp   time.Time `json:"timestamp"`
 		Text        string    `json:"text"`
 		UnfurlLinks bool      `json:"unfurl_links"`
-		Alerts      []*Alert  `json:"alerts"`
+		Alerts      []*alert  `json:"alerts"`
 		Omitted     int       `json:"omitted,omitzero"`
 	}{formatVersion, "ambit.alerts", now.UTC(), textOf(alerts, omitted), false, alerts, omitted})
 	return &post{ID: "msg_" + audit.NewID(), Made: now, Alerts: len(alerts), Body: body}, err

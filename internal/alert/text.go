@@ -14,10 +14,10 @@ import (
 const maxLines = 12
 
 // textOf is a post as Slack shows it: what waits for a person first.
-func textOf(alerts []*Alert, omitted int) string {
+func textOf(alerts []*alert, omitted int) string {
 	order := []string{config.EventApprovalPending, config.EventToolChanged, config.EventOutOfScope}
 	var lines []string
-	for i, a := range slices.SortedStableFunc(slices.Values(alerts), func(a, b *Alert) int {
+	for i, a := range slices.SortedStableFunc(slices.Values(alerts), func(a, b *alert) int {
 		return cmp.Compare(slices.Index(order, a.Type), slices.Index(order, b.Type))
 	}) {
 		if i < maxLines {
@@ -32,7 +32,7 @@ func textOf(alerts []*Alert, omitted int) string {
 	return strings.Join(lines, "\n")
 }
 
-func (a *Alert) line() string {
+func (a *alert) line() string {
 	who := quoted(a.Principal)
 	if len(a.Chain) > 0 {
 		who = quoted(a.Chain[len(a.Chain)-1]) + " for " + who

@@ -143,7 +143,7 @@ func (s *sender) sendDue(ctx context.Context, h haste) (sent int, err error) {
 
 // compose turns what is waiting into the next post, and stores that before it is first tried.
 func (s *sender) compose(ctx context.Context, now time.Time) error {
-	var alerts []*Alert
+	var alerts []*alert
 	for _, a := range s.Waiting {
 		a.URL = s.snapshot.ConsoleURL("decisions/" + a.Record)
 		if a.Type == config.EventApprovalPending {

@@ -54,7 +54,7 @@ func (r *review) checkArguments() {
 func (r *review) checkRule(rule scope.Rule) {
 	// An optional argument that no value passes is a way to forbid it.
 	if why := rule.Never(); why != "" && !rule.Optional() {
-		r.add(rule.At(), Error, NeverPasses, fmt.Sprintf("no value of %q can pass: %s", rule.Name, why), "Correct the rule. To forbid the argument, add `optional: true`.")
+		r.add(rule.At(), Error, codeNeverPasses, fmt.Sprintf("no value of %q can pass: %s", rule.Name, why), "Correct the rule. To forbid the argument, add `optional: true`.")
 	}
 	for _, origin := range rule.Origins() {
 		r.checkEarlier(origin.At+"/tool", origin.Tool)
@@ -69,7 +69,7 @@ func (r *review) checkShared(rule scope.Rule, tools []*item) {
 		for _, tool := range tools {
 			known = append(known, tool.schema.names()...)
 		}
-		r.add(rule.At(), Warning, UnknownArgument,
+		r.add(rule.At(), Warning, codeUnknownArgument,
 			fmt.Sprintf("no tool in this scope has an argument %q, so the rule limits nothing%s", rule.Name, source.Suggest(rule.Name, known)), correctArgument)
 	}
 	if all(takers, func(it *item) bool { return it.schema.property(rule.Name).excludes(rule) != "" }) {
@@ -88,10 +88,10 @@ func (r *review) checkMembers(tool *item, path string, object schema, rules []sc
 			if rule.Optional() {
 				severity = Warning
 			}
-			r.add(rule.At(), severity, UnknownArgument,
+			r.add(rule.At(), severity, codeUnknownArgument,
 				fmt.Sprintf("%s has no argument %q%s", tool.Name, name, cmp.Or(source.Suggest(rule.Name, object.names()), hint)), correctArgument)
 		} else if why := value.excludes(rule); why != "" && rule.Never() == "" {
-			r.add(rule.At(), Error, NeverPasses, fmt.Sprintf("no value of %q can pass for %s: %s", name, tool.Name, why),
+			r.add(rule.At(), Error, codeNeverPasses, fmt.Sprintf("no value of %q can pass for %s: %s", name, tool.Name, why),
 				`Match the tool's schema. In a scope, 7 is a number and "7" is text.`)
 		} else {
 			fields, closed := rule.Fields()
@@ -113,7 +113,7 @@ func (r *review) checkRequired(at jsontext.Pointer, tool *item, path string, obj
 		_, named := find(rules, name)
 		byDefault := path == "" && object.keys.Object("properties").Object(name).Get("default") != nil
 		if !named && !byDefault && source.Suggest(name, misspelt) == "" {
-			r.add(at, Error, NeverPasses, fmt.Sprintf("%s requires the argument %q, which has no rule here, and so is refused", tool.Name, path+name),
+			r.add(at, Error, codeNeverPasses, fmt.Sprintf("%s requires the argument %q, which has no rule here, and so is refused", tool.Name, path+name),
 				"Give it a rule, such as {any: true}.")
 		}
 	}

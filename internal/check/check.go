@@ -41,6 +41,7 @@ type checker struct {
 	found    map[Finding]bool
 
 	items []*item
+	stock map[itemKey]*item
 	// tasks are the given scopes. hookTask is that of the hook, or nil.
 	tasks    []*rules
 	hookTask *rules
@@ -68,7 +69,7 @@ func (c *checker) at(p jsontext.Pointer) place { return placeOf(c.Dir, c.cfg.Pos
 
 // Run checks a config. It calls no tool, and writes nothing.
 func Run(ctx context.Context, cfg *config.Config, o Options) (_ *Report, err error) {
-	c := &checker{Options: o, cfg: cfg, found: map[Finding]bool{}}
+	c := &checker{Options: o, cfg: cfg, found: map[Finding]bool{}, stock: map[itemKey]*item{}}
 	if c.snapshot, err = surveyable(cfg); err != nil {
 		return nil, err
 	}
@@ -136,7 +137,7 @@ func (c *checker) load() (err error) {
 		}
 		c.tasks = append(c.tasks, r)
 		if ttl, most := r.scope.TTL(), c.cfg.Tasks.MaxTTL; ttl > most {
-			c.add(r.at("/ttl"), Error, NeverPasses, fmt.Sprintf("no task can start: the ttl is %v, and tasks.max_ttl is %v", ttl, most),
+			c.add(r.at("/ttl"), Error, codeNeverPasses, fmt.Sprintf("no task can start: the ttl is %v, and tasks.max_ttl is %v", ttl, most),
 				"Shorten the ttl, or raise tasks.max_ttl in the config.")
 		}
 	}
@@ -155,7 +156,7 @@ func (c *checker) loadTask(path string) (*rules, error) {
 	}
 	s, err := scope.Parse(file.JSON)
 	if fault, ok := errors.AsType[*source.Error](err); ok {
-		c.add(placeOf("", file.Position(fault.Pointer)), Error, ScopeInvalid, fault.Error(), "Correct it: no task can start on this file, and the rest of it was not checked.")
+		c.add(placeOf("", file.Position(fault.Pointer)), Error, codeScopeInvalid, fault.Error(), "Correct it: no task can start on this file, and the rest of it was not checked.")
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -57,7 +57,7 @@ func (c *checker) survey(ctx context.Context) {
 
 func (c *checker) checkHolders() {
 	if c.cfg.AgentGate != config.AgentGateEnforce {
-		c.add(c.at("/agent_gate"), Note, NotEnforced, "capabilities deny nothing now, but were checked as if they did", "Remove agent_gate to enforce them.")
+		c.add(c.at("/agent_gate"), Note, codeNotEnforced, "capabilities deny nothing now, but were checked as if they did", "Remove agent_gate to enforce them.")
 	}
 	for _, agent := range c.agents {
 		c.checkGrants(agent)
@@ -70,19 +70,19 @@ func (c *checker) checkHolders() {
 		if len(c.cfg.Upstreams) == 0 && !c.cfg.Has("/tools") && !c.cfg.Has("/hook") {
 			severity = Note // It has nothing to guard yet.
 		}
-		c.add(c.at("/roles"), severity, RoleIdle, "there is no role, so nobody can do anything", "Add one under `roles`, and give it to people.")
+		c.add(c.at("/roles"), severity, codeRoleIdle, "there is no role, so nobody can do anything", "Add one under `roles`, and give it to people.")
 		return
 	}
 	for _, role := range filter(c.roles, c.idle) {
 		if written := c.cfg.Roles[role.name]; written.Allow == nil && written.Except == nil {
-			c.add(role.at, Note, RoleIdle, fmt.Sprintf("role %s has no `allow`", role.name), "That is right for a role that only approves or administers.")
+			c.add(role.at, Note, codeRoleIdle, fmt.Sprintf("role %s has no `allow`", role.name), "That is right for a role that only approves or administers.")
 		} else {
-			c.add(role.at, Warning, RoleIdle, fmt.Sprintf("role %s grants nothing that is declared%s", role.name, c.nearestMiss(role)),
+			c.add(role.at, Warning, codeRoleIdle, fmt.Sprintf("role %s grants nothing that is declared%s", role.name, c.nearestMiss(role)),
 				"Compare its allow, except and scope with the actions and targets of the declarations.")
 		}
 	}
 	for _, agent := range filter(c.agents, c.idle) {
-		c.add(agent.at, Error, AgentIdle, fmt.Sprintf("agent %s can do nothing, whoever it acts for%s", agent.name, c.nearestMiss(agent)),
+		c.add(agent.at, Error, codeAgentIdle, fmt.Sprintf("agent %s can do nothing, whoever it acts for%s", agent.name, c.nearestMiss(agent)),
 			"Widen what cuts it, or remove the agent. `ambit explain --agent "+agent.name+" TOOL` shows each layer.")
 	}
 }
@@ -120,7 +120,7 @@ func (c *checker) checkGrants(agent *holder) {
 		for i, name := range granted(c.cfg.Agents[agent.name], kind) {
 			if name != "*" && len(matching(items, name)) == 0 {
 				at := source.Element(jsontext.Pointer("/agents").AppendToken(agent.name)+plural(kind), i)
-				c.add(c.at(at), Warning, UnknownName, fmt.Sprintf("%q matches no %s that is declared and offered%s", name, kind, c.suggest(name, items, nil)), correctName)
+				c.add(c.at(at), Warning, codeUnknownName, fmt.Sprintf("%q matches no %s that is declared and offered%s", name, kind, c.suggest(name, items, nil)), correctName)
 			}
 		}
 	}
@@ -141,7 +141,7 @@ func (c *checker) checkTargets(role *holder) {
 	for target := range c.cfg.Roles[role.name].Allow {
 		if target != "*" && !slices.Contains(targets, target) {
 			at := (jsontext.Pointer("/roles").AppendToken(role.name) + "/allow").AppendToken(target)
-			c.add(c.at(at), Warning, UnknownName, fmt.Sprintf("no declaration has the target type %q%s", target, source.Suggest(target, targets)), correctName)
+			c.add(c.at(at), Warning, codeUnknownName, fmt.Sprintf("no declaration has the target type %q%s", target, source.Suggest(target, targets)), correctName)
 		}
 	}
 }

@@ -71,7 +71,7 @@ func (a *actor) shellRisks(it *item) (risks []risk) {
 	for _, argument := range a.commandArguments(it) {
 		at, _ := a.placeOf(it, argument)
 		if a.mayPut(it, argument, anyCommand) {
-			risks = append(risks, risk{at, Warning, UnrestrictedShell, "%s can run any command, and so get around every other rule",
+			risks = append(risks, risk{at, Warning, codeUnrestrictedShell, "%s can run any command, and so get around every other rule",
 				"Hold it to a `command` rule in a scope, or set always_ask."})
 			continue
 		}
@@ -80,7 +80,7 @@ func (a *actor) shellRisks(it *item) (risks []risk) {
 			programs = append(programs, strings.Fields(escape)[0])
 		}
 		if programs != nil {
-			risks = append(risks, risk{at, Warning, UnrestrictedShell, "%s can run any code through " + some(programs),
+			risks = append(risks, risk{at, Warning, codeUnrestrictedShell, "%s can run any code through " + some(programs),
 				"Spell out more of the command, as in `python -m pytest` or `sh -c`."})
 		}
 	}
@@ -131,9 +131,9 @@ func (a *actor) sendRisks(it *item) []risk {
 	message += " what " + some(namesOf(readers)) + " can read"
 	if !scoped {
 		// It has no scope here, but may be given one with each task.
-		return []risk{{at, Note, ReadAndSend, "with no task, " + message, "Give the agent a standing scope, or set require_task."}}
+		return []risk{{at, Note, codeReadAndSend, "with no task, " + message, "Give the agent a standing scope, or set require_task."}}
 	}
-	return []risk{{at, Warning, ReadAndSend, message, "Hold the destination to a `url`, `email`, `one_of` or `from` rule, or add never_after or always_ask."}}
+	return []risk{{at, Warning, codeReadAndSend, message, "Hold the destination to a `url`, `email`, `one_of` or `from` rule, or add never_after or always_ask."}}
 }
 
 // plantRisks finds the from rules whose source this tool can write to.
@@ -145,7 +145,7 @@ func (a *actor) plantRisks(writer *item) (risks []risk) {
 		for _, rule := range rules {
 			for _, origin := range rule.Origins() {
 				if a.canPlant(writer, origin, users) {
-					risks = append(risks, risk{a.task.at(origin.At), Warning, FromWritable,
+					risks = append(risks, risk{a.task.at(origin.At), Warning, codeFromWritable,
 						fmt.Sprintf("%%s can change what %s returns, and so plant a value for %q", origin.Tool, rule.Name),
 						"Leave that tool out, hold its arguments to rules, or name it under never_after."})
 				}
@@ -191,7 +191,7 @@ func (c *checker) checkReaders() {
 			if all(users, func(a *actor) bool { return !a.mayPut(it, w.Argument, anyText) }) {
 				continue
 			}
-			c.add(placeOf(c.Dir, it.declared.Position), Warning, ReadToolWrites,
+			c.add(placeOf(c.Dir, it.declared.Position), Warning, codeReadToolWrites,
 				fmt.Sprintf("%s is declared as %s, but its argument %q %s", it.Name, it.Action, w.Argument, w.Why),
 				"Declare it as update or run, or hold that argument to a rule in a scope.")
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/exact"
 	"github.com/ambit-gate/ambit/internal/inspect"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
@@ -109,7 +110,7 @@ func (s schema) choices() []jsontext.Value {
 
 func (s schema) takes(v jsontext.Value) bool {
 	choices := s.choices()
-	return s.takesType(typeOf(v)) && (len(choices) == 0 || slices.ContainsFunc(choices, func(choice jsontext.Value) bool { return scope.SameValue(choice, v) }))
+	return s.takesType(typeOf(v)) && (len(choices) == 0 || slices.ContainsFunc(choices, func(choice jsontext.Value) bool { return exact.Equal(choice, v) }))
 }
 
 func typeOf(v jsontext.Value) string {

@@ -40,10 +40,10 @@ func (c *checker) checkScope(s *rules) {
 	}
 	r.findUsable()
 	if s.scope.Audit() {
-		r.add("/mode", Note, NotEnforced, "this scope blocks nothing now, but was checked as if it did", "Remove `mode: audit` to enforce it.")
+		r.add("/mode", Note, codeNotEnforced, "this scope blocks nothing now, but was checked as if it did", "Remove `mode: audit` to enforce it.")
 	}
 	if len(r.Allow)+len(r.Entries) == 0 {
-		r.add("", Error, ScopeIdle, "this scope has neither `allow` nor `tools`, so it allows nothing", `To add only limits to what others allow, write allow: ["*"].`)
+		r.add("", Error, codeScopeIdle, "this scope has neither `allow` nor `tools`, so it allows nothing", `To add only limits to what others allow, write allow: ["*"].`)
 	}
 	r.checkWords()
 	for _, e := range r.Entries {
@@ -73,13 +73,13 @@ func (r *review) checkWords() {
 		}
 	}
 	if r.Strict && len(r.Allow) > 0 {
-		r.add("/allow", Error, NeverPasses, "`allow` is not read in strict mode", "Remove `mode: strict`, or move these under `tools`.")
+		r.add("/allow", Error, codeNeverPasses, "`allow` is not read in strict mode", "Remove `mode: strict`, or move these under `tools`.")
 		return
 	}
 	for i, word := range r.Allow {
 		covered, at := filter(r.items, func(it *item) bool { return it.Is(word) }), source.Element("/allow", i)
 		if (r.isWord(word) || r.known(at, word, r.items)) && all(covered, r.denies) {
-			r.add(at, Error, NeverPasses, fmt.Sprintf("`deny` covers all that %q allows, and beats it", word), "Narrow `deny`, or remove this.")
+			r.add(at, Error, codeNeverPasses, fmt.Sprintf("`deny` covers all that %q allows, and beats it", word), "Narrow `deny`, or remove this.")
 		}
 	}
 }
@@ -96,7 +96,7 @@ func (r *review) known(at jsontext.Pointer, name string, among []*item) bool {
 	switch {
 	case name == "*":
 	case len(found) == 0:
-		words := append(r.cfg.Vocabulary.Categories(), r.cfg.Vocabulary.Actions()...)
+		words := r.cfg.Vocabulary.Words()
 		message = fmt.Sprintf("%q matches nothing that is declared and offered%s", name, r.suggest(name, among, words))
 		if r.isWord(name) {
 			message = fmt.Sprintf("%q is a category or an action, but only a tool's name counts here", name)
@@ -108,7 +108,7 @@ func (r *review) known(at jsontext.Pointer, name string, among []*item) bool {
 		}
 	}
 	if message != "" {
-		r.add(at, Warning, UnknownName, message, correctName)
+		r.add(at, Warning, codeUnknownName, message, correctName)
 	}
 	return message == ""
 }
@@ -118,18 +118,18 @@ func (r *review) checkEntry(e *scope.Entry) {
 	switch {
 	case !r.known(e.At, e.Name, r.tools):
 	case all(tools, r.denies):
-		r.add(e.At, Error, NeverPasses, fmt.Sprintf("`deny` covers %s, and beats this entry", some(namesOf(tools))), "Narrow `deny`, or remove the entry.")
+		r.add(e.At, Error, codeNeverPasses, fmt.Sprintf("`deny` covers %s, and beats this entry", some(namesOf(tools))), "Narrow `deny`, or remove the entry.")
 	case e.NoCalls:
-		r.add(e.At+"/max_calls", Warning, NeverPasses, fmt.Sprintf("%s may be called 0 times", e.Name), "Raise max_calls, or put the tool under `deny`.")
+		r.add(e.At+"/max_calls", Warning, codeNeverPasses, fmt.Sprintf("%s may be called 0 times", e.Name), "Raise max_calls, or put the tool under `deny`.")
 	case slices.Contains(r.tasks, r.rules) && r.cfg.Suppliers.Capabilities == nil && len(r.roles) > 0 && all(tools, r.outOfReach):
-		r.add(e.At, Warning, OutOfReach, fmt.Sprintf("this entry allows %s, but a scope only narrows, and %s", some(namesOf(tools)), r.whoCannot()),
+		r.add(e.At, Warning, codeOutOfReach, fmt.Sprintf("this entry allows %s, but a scope only narrows, and %s", some(namesOf(tools)), r.whoCannot()),
 			"Widen the role or the agent, or remove the entry. `ambit explain` shows which one cuts.")
 	}
 	for i, name := range e.After {
 		at := source.Element(e.At+"/after", i)
 		r.checkEarlier(at, name)
 		if slices.ContainsFunc(e.NeverAfter, func(never string) bool { return pattern.Match(never, name) }) {
-			r.add(at, Error, NeverPasses, fmt.Sprintf("%s must come both after %q and never after it", e.Name, name), "Remove one of the two.")
+			r.add(at, Error, codeNeverPasses, fmt.Sprintf("%s must come both after %q and never after it", e.Name, name), "Remove one of the two.")
 		}
 	}
 	for i, name := range e.NeverAfter {
@@ -141,7 +141,7 @@ func (r *review) checkEntry(e *scope.Entry) {
 	}
 	for i, role := range e.Approvers {
 		if _, ok := r.cfg.Roles[role]; !ok {
-			r.add(source.Element(e.At+"/approvers", i), Warning, UnknownName,
+			r.add(source.Element(e.At+"/approvers", i), Warning, codeUnknownName,
 				fmt.Sprintf("no role is named %q%s", role, source.Suggest(role, slices.Collect(maps.Keys(r.cfg.Roles)))), "Correct the name, or add the role.")
 		}
 	}
@@ -152,9 +152,9 @@ func (r *review) checkEarlier(at jsontext.Pointer, name string) {
 	switch {
 	case !r.known(at, name, r.tools):
 	case all(matching(r.tools, name), (*item).builtIn):
-		r.add(at, Error, NeverPasses, fmt.Sprintf("this waits for a result of %q, and the hook sees no results", name), "Remove the rule.")
+		r.add(at, Error, codeNeverPasses, fmt.Sprintf("this waits for a result of %q, and the hook sees no results", name), "Remove the rule.")
 	case len(matching(r.usable, name)) == 0:
-		r.add(at, Error, NeverPasses, fmt.Sprintf("this waits for %q, which the scope never lets run first", name), "Allow that tool, or remove the rule.")
+		r.add(at, Error, codeNeverPasses, fmt.Sprintf("this waits for %q, which the scope never lets run first", name), "Allow that tool, or remove the rule.")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/inspect"
 	"github.com/ambit-gate/ambit/internal/pattern"
@@ -49,63 +50,69 @@ type itemKey struct {
 
 // takeStock lists what is both declared and there.
 func (c *checker) takeStock(offers map[*config.Upstream]*inspect.Offer) {
-	stock, mentioned := map[itemKey]*item{}, c.mentioned()
-	put := func(kind policy.Kind, use ambit.Call, declared *config.Declared) *item {
-		it := &item{use: use, kind: kind, declared: declared, Call: scope.Call{
-			Name: use.Name, NotATool: kind != policy.Tool, Action: declared.Action, Category: c.cfg.Vocabulary.Category(declared.Action),
-		}}
-		stock[itemKey{kind, use.Name}], c.items = it, append(c.items, it)
-		return it
-	}
+	mentioned := c.mentioned()
 	for _, u := range c.cfg.Upstreams {
 		for _, kind := range config.Kinds {
 			// A server may have resources that it does not list.
-			offer := offers[u]
-			asked := offer != nil && (kind == policy.Tool || kind == policy.Prompt && len(offer.Missed) == 0)
-			ownNames := assumedNames(u, kind, mentioned[kind])
-			if asked {
-				ownNames = offeredNames(offer, kind)
-			}
-			for _, ownName := range ownNames {
-				route, ok := c.snapshot.Declared(u, kind, ownName)
-				if !ok || !c.leadsTo(u, kind, route.Name) {
-					continue
-				}
-				if other := stock[itemKey{kind, route.Name}]; other != nil {
-					if asked && other.live != nil {
-						c.add(c.at(pointerTo(u)), Error, NameCollision,
-							fmt.Sprintf("upstreams %s and %s both offer the %s %q", other.use.Upstream, u.Name, kind, route.Name), "Give one of them a prefix.")
-					}
-					continue
-				}
-				it := put(kind, route.Call(), route.Declared)
-				if it.assumed = !asked && (u.Declarations(kind).Entries[ownName] == nil || !pattern.IsLiteral(ownName)); asked {
-					it.live = offer.Of(kind).Find(ownName)
-					it.schema = schemaOf(it.live)
-				}
+			if offer := offers[u]; offer != nil && (kind == policy.Tool || kind == policy.Prompt && len(offer.Missed) == 0) {
+				c.stockOffered(u, kind, offer)
+			} else {
+				c.stockAssumed(u, kind, mentioned[kind])
 			}
 		}
 	}
-	own := slices.Collect(maps.Keys(c.cfg.Tools.Entries))
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(own, witnesses(own, mentioned[policy.Tool])...)))) {
-		key, declared, ok := c.cfg.Tools.Find(name)
-		if !ok || stock[itemKey{policy.Tool, name}] != nil {
-			continue
-		}
-		if declared.Position != config.BuiltIn || c.forHook() || slices.Contains(mentioned[policy.Tool], name) && !c.cfg.OnlyInHook(name) {
-			put(policy.Tool, c.snapshot.OwnCall(name), declared).assumed = !pattern.IsLiteral(key)
+	c.stockOwn(mentioned[policy.Tool])
+}
+
+func (c *checker) stockOffered(u *config.Upstream, kind policy.Kind, offer *inspect.Offer) {
+	for _, entry := range offer.Of(kind).All {
+		route, ok := c.routeTo(u, kind, entry.Name)
+		switch other := c.stock[itemKey{kind, route.Name}]; {
+		case !ok:
+		case other == nil:
+			it := c.put(kind, route.Call(), route.Declared)
+			it.live, it.schema = entry, schemaOf(entry)
+		case other.live != nil:
+			c.add(c.at(pointerTo(u)), Error, codeNameCollision,
+				fmt.Sprintf("upstreams %s and %s both offer the %s %q", other.use.Upstream, u.Name, kind, route.Name), "Give one of them a prefix.")
 		}
 	}
 }
 
-// leadsTo reports whether the gateway could send a name to the upstream.
-func (c *checker) leadsTo(u *config.Upstream, kind policy.Kind, name string) bool {
-	for _, route := range c.snapshot.Routes(kind, name) {
-		if route.Upstream == u {
-			return true
+func (c *checker) stockAssumed(u *config.Upstream, kind policy.Kind, mentioned []string) {
+	for _, ownName := range assumedNames(u, kind, mentioned) {
+		if route, ok := c.routeTo(u, kind, ownName); ok && c.stock[itemKey{kind, route.Name}] == nil {
+			c.put(kind, route.Call(), route.Declared).assumed = u.Declarations(kind).Entries[ownName] == nil || !pattern.IsLiteral(ownName)
 		}
 	}
-	return false
+}
+
+// stockOwn adds the tools that are judged but not proxied.
+func (c *checker) stockOwn(mentioned []string) {
+	own := slices.Collect(maps.Keys(c.cfg.Tools.Entries))
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(own, witnesses(own, mentioned)...)))) {
+		key, declared, ok := c.cfg.Tools.Find(name)
+		if !ok || c.stock[itemKey{policy.Tool, name}] != nil {
+			continue
+		}
+		if declared.Position != config.BuiltIn || c.forHook() || slices.Contains(mentioned, name) && !c.cfg.OnlyInHook(name) {
+			c.put(policy.Tool, c.snapshot.OwnCall(name), declared).assumed = !pattern.IsLiteral(key)
+		}
+	}
+}
+
+func (c *checker) put(kind policy.Kind, use ambit.Call, declared *config.Declared) *item {
+	it := &item{use: use, kind: kind, declared: declared, Call: scope.Call{
+		Name: use.Name, NotATool: kind != policy.Tool, Action: declared.Action, Category: c.cfg.Vocabulary.Category(declared.Action),
+	}}
+	c.stock[itemKey{kind, use.Name}], c.items = it, append(c.items, it)
+	return it
+}
+
+// routeTo returns the declaration of what an upstream offers, if the gateway could send its name there.
+func (c *checker) routeTo(u *config.Upstream, kind policy.Kind, ownName string) (app.Route, bool) {
+	route, ok := c.snapshot.Declared(u, kind, ownName)
+	return route, ok && slices.ContainsFunc(c.snapshot.Routes(kind, route.Name), func(r app.Route) bool { return r.Upstream == u })
 }
 
 // forHook reports whether coding agents' built-in tools are what the config is for.
@@ -136,7 +143,7 @@ func granted(agent config.Agent, kind policy.Kind) []string {
 
 // isWord reports whether a name is a category or an action.
 func (c *checker) isWord(name string) bool {
-	return c.cfg.Vocabulary.Category(name) != "" || slices.Contains(c.cfg.Vocabulary.Categories(), name)
+	return slices.Contains(c.cfg.Vocabulary.Words(), name)
 }
 
 // assumedNames stands in for an upstream's list: all that it declares, and all that its patterns could cover.

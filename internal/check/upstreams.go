@@ -30,7 +30,7 @@ func plural(kind policy.Kind) jsontext.Pointer { return jsontext.Pointer("/" + k
 func (c *checker) askUpstreams(ctx context.Context) map[*config.Upstream]*inspect.Offer {
 	if c.Offline {
 		if len(c.cfg.Upstreams) > 0 {
-			c.add(c.at("/upstreams"), Note, NotChecked, "no upstream was asked, so names, arguments and pins were not compared with theirs", "Run without --offline.")
+			c.add(c.at("/upstreams"), Note, codeNotChecked, "no upstream was asked, so names, arguments and pins were not compared with theirs", "Run without --offline.")
 		}
 		return nil
 	}
@@ -43,14 +43,14 @@ func (c *checker) askUpstreams(ctx context.Context) map[*config.Upstream]*inspec
 			if !u.PerPerson() {
 				message, fix = "a task's token", "Only its declarations were checked."
 			}
-			c.add(at, Note, NotChecked, fmt.Sprintf("upstream %s takes %s, so it was not asked", u.Name, message), fix)
+			c.add(at, Note, codeNotChecked, fmt.Sprintf("upstream %s takes %s, so it was not asked", u.Name, message), fix)
 		case answer.Err != nil:
-			c.add(at, Error, UpstreamDown, fmt.Sprintf("upstream %s could not be asked: %s", u.Name, oneLine(answer.Err)),
+			c.add(at, Error, codeUpstreamDown, fmt.Sprintf("upstream %s could not be asked: %s", u.Name, oneLine(answer.Err)),
 				"Start it, or correct its entry. With --offline, only the files are checked.")
 		default:
 			offers[u] = answer.Offer
 			if len(answer.Missed) > 0 {
-				c.add(at, Note, NotChecked, fmt.Sprintf("upstream %s answered only in part: %s", u.Name, oneLine(answer.Missed[0])),
+				c.add(at, Note, codeNotChecked, fmt.Sprintf("upstream %s answered only in part: %s", u.Name, oneLine(answer.Missed[0])),
 					"The rest of what it lists was compared.")
 			}
 			c.compare(u, answer.Offer)
@@ -66,11 +66,11 @@ func (c *checker) compare(u *config.Upstream, offer *inspect.Offer) {
 	for _, f := range (pins.Texts{State: c.cfg.State}).Compare(u, offer) {
 		switch {
 		case f.Status == pins.New && draft.Declarable(f.OwnName):
-			c.add(c.at(pointerTo(u)+plural(f.Kind)), Warning, ToolUndeclared,
+			c.add(c.at(pointerTo(u)+plural(f.Kind)), Warning, codeToolUndeclared,
 				fmt.Sprintf("upstream %s offers the %s %q, which is not declared, and so is hidden and denied", u.Name, f.Kind, f.OwnName),
 				"Declare it: `ambit pin` shows a draft.")
 		case f.Status == pins.Changed:
-			c.add(placeOf(c.Dir, f.Declared.Position), Error, ToolChanged,
+			c.add(placeOf(c.Dir, f.Declared.Position), Error, codeToolChanged,
 				fmt.Sprintf("the %s %q no longer matches its pin, and so is hidden and denied", f.Kind, f.Name), "Review the change with `ambit pin`.")
 		}
 	}
@@ -87,7 +87,7 @@ func (c *checker) compare(u *config.Upstream, offer *inspect.Offer) {
 			if own, ok := strings.CutPrefix(key, u.Prefix); ok && slices.Contains(offered, own) {
 				hint = fmt.Sprintf(" (did you mean %q, with no prefix?)", own)
 			}
-			c.add(placeOf(c.Dir, declared.Position), Warning, UnknownName,
+			c.add(placeOf(c.Dir, declared.Position), Warning, codeUnknownName,
 				fmt.Sprintf("upstream %s offers no %s that matches %q%s", u.Name, kind, key, hint), "Correct the name, or remove the declaration.")
 		}
 	}

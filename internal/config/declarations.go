@@ -31,7 +31,7 @@ func (l *loader) vocabulary() (ok bool) {
 		l.add("/actions", err)
 		return false
 	}
-	l.words = append(l.Vocabulary.Categories(), l.Vocabulary.Actions()...)
+	l.words = l.Vocabulary.Words()
 	return true
 }
 

@@ -15,7 +15,7 @@ import (
 // LintScope warns of each name in a task's scope that matches nothing declared.
 // Under deny or never_after, such a name is a rule that is lost.
 func (c *Config) LintScope(s *scope.Scope) (warnings []string) {
-	words := append(c.Vocabulary.Categories(), c.Vocabulary.Actions()...)
+	words := c.Vocabulary.Words()
 	known := slices.AppendSeq(slices.Clone(words), maps.Keys(c.allTools.exact))
 	declared := slices.AppendSeq(slices.Clone(c.allTools.patterns), maps.Keys(c.allTools.exact))
 	for _, u := range c.Upstreams {
@@ -41,7 +41,7 @@ func (c *Config) LintScope(s *scope.Scope) (warnings []string) {
 
 // CheckScope refuses a task's scope with a mistyped category, which under deny would lose the rule.
 func (c *Config) CheckScope(s *scope.Scope) error {
-	words := append(c.Vocabulary.Categories(), c.Vocabulary.Actions()...)
+	words := c.Vocabulary.Words()
 	return s.CheckNames(func(word string) bool {
 		// A pattern such as "*" may well stand for a tool named read, but not for one named RAED.
 		return slices.Contains(words, word) || c.allTools.exact[word] != "" || word != strings.ToUpper(word) && c.allTools.covers(word)

@@ -13,6 +13,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/internal/web"
+	"github.com/ambit-gate/ambit/task"
 )
 
 const defaultSupplierTimeout = 2 * time.Second
@@ -23,7 +24,7 @@ func defaults() Config {
 		AgentGate: AgentGateEnforce,
 		Roster:    Roster{Filter: true, OnOutage: OutageEmpty},
 		MaxChain:  identity.DefaultMaxChain,
-		Tasks:     Tasks{MaxTTL: time.Hour},
+		Tasks:     Tasks{MaxTTL: task.DefaultTTL},
 		Limits: Limits{
 			MessageSize: 16 << 20, Sessions: 10_000, SessionsPerPrincipal: 1000, SessionIdle: 30 * time.Minute,
 			Requests: 4096, RequestsPerPrincipal: 512, BytesInFlight: 64 << 20,

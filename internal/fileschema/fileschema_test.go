@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/grammar"
 	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/scope"
 )
@@ -40,8 +41,7 @@ func TestScopeKeysTakeWhatTheTableSays(t *testing.T) {
 		"text": "/a", "texts": "[a@b.test]", "flag": "true", "number": "1.5", "count": "2", "duration": "1d", "value": "[1]",
 		"values": "[1]", "rules": "{a: 1}", "alternatives": "[1]", "entries": "{a: {}}", "origin": "{tool: a, path: $}",
 	}
-	grammar := scope.Keys()
-	for format, keys := range map[string][]scope.Key{"{%s}": grammar.Scope, "{tools: {t: {%s}}}": grammar.Entry, "{args: {a: {%s}}}": grammar.Rule} {
+	for format, keys := range map[string][]grammar.Key{"{%s}": grammar.Scope, "{tools: {t: {%s}}}": grammar.Entry, "{args: {a: {%s}}}": grammar.Rule} {
 		for _, key := range keys {
 			value, beside := right[key.Value], ", command: ls"
 			switch {

@@ -1,13 +1,13 @@
 package fileschema
 
 import (
+	"github.com/ambit-gate/ambit/internal/grammar"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/scope"
 )
 
 // scopeDefinitions describes a scope by the table of keys that its parser holds it to.
 func scopeDefinitions() map[string]*schema {
-	grammar := scope.Keys()
 	entry, rule := mapping(grammar.Entry), mapping(grammar.Rule)
 	entry.Type, entry.Types = "", []string{"object", "null"}
 	// A bare scalar stands for equals.
@@ -15,7 +15,7 @@ func scopeDefinitions() map[string]*schema {
 	return map[string]*schema{"scope": mapping(grammar.Scope), "entry": entry, "rule": rule}
 }
 
-func mapping(keys []scope.Key, required ...string) *schema {
+func mapping(keys []grammar.Key, required ...string) *schema {
 	properties := map[string]*schema{}
 	for _, key := range keys {
 		properties[key.Name] = valueOf(key)
@@ -24,7 +24,7 @@ func mapping(keys []scope.Key, required ...string) *schema {
 	return closed(properties, required...)
 }
 
-func valueOf(key scope.Key) *schema {
+func valueOf(key grammar.Key) *schema {
 	switch key.Value {
 	case "text":
 		return typed("string")
@@ -32,7 +32,7 @@ func valueOf(key scope.Key) *schema {
 		item := typed("string")
 		switch key.Name {
 		case "allow", "deny":
-			item = anyOf(enum(builtinWords()...), item)
+			item = anyOf(enum(builtin().Words()...), item)
 		case "command":
 			var sets []string
 			for _, set := range scope.CommandSets() {
@@ -60,7 +60,7 @@ func valueOf(key scope.Key) *schema {
 	case "entries":
 		return &schema{Types: []string{"object", "array"}, AdditionalProperties: ref("entry"), MaxItems: new(0)}
 	case "origin":
-		return mapping(scope.Keys().Origin, "tool", "path")
+		return mapping(grammar.Origin, "tool", "path")
 	}
 	return &schema{}
 }
@@ -69,5 +69,3 @@ func builtin() *policy.Vocabulary {
 	vocabulary, _ := policy.NewVocabulary(nil) // Only extra actions can be at fault.
 	return vocabulary
 }
-
-func builtinWords() []string { return append(builtin().Categories(), builtin().Actions()...) }

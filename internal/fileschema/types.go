@@ -93,7 +93,7 @@ func (g *generator) special(key string) *schema {
 	case "Agent.categories":
 		return listOf(suggested(builtin().Categories()))
 	case "Role.allow", "Role.except":
-		return tableOf(listOf(suggested(builtinWords())))
+		return tableOf(listOf(suggested(builtin().Words())))
 	case "Alerts.events":
 		return listOf(choice(config.EventOutOfScope, config.EventToolChanged, config.EventApprovalPending))
 	case "Table.claims", "Case.claims", "Call.args":

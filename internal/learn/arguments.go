@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/exact"
 	"github.com/ambit-gate/ambit/rawjson"
-	"github.com/ambit-gate/ambit/scope"
 )
 
 // An argument is what was learned of one argument, or of one member of an object.
@@ -79,7 +79,7 @@ func (d *draft) unused(t *tool, schema rawjson.Member) (_ argument, ok bool) {
 func takes(schema rawjson.Object, kind string) bool {
 	alternatives, _ := rawjson.Elements(schema.Get("anyOf"))
 	kinds, _ := rawjson.Elements(schema.Get("type"))
-	is := func(v jsontext.Value) bool { return scope.SameValue(v, rawjson.Quote(kind)) }
+	is := func(v jsontext.Value) bool { return exact.Equal(v, rawjson.Quote(kind)) }
 	return schema.Get("enum") == nil && (is(schema.Get("type")) || slices.ContainsFunc(kinds, is)) ||
 		slices.ContainsFunc(alternatives, func(v jsontext.Value) bool {
 			alternative, _ := rawjson.Parse(v)

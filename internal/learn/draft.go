@@ -110,8 +110,7 @@ func (d *draft) usesUpstream(name string) bool {
 
 // namesOnly reports whether a word under allow or deny would stand for this one thing.
 func (d *draft) namesOnly(k toolKey) bool {
-	vocabulary := d.config.Config.Vocabulary
-	return pattern.IsLiteral(k.name) && vocabulary.Category(k.name) == "" && !slices.Contains(vocabulary.Categories(), k.name) &&
+	return pattern.IsLiteral(k.name) && !slices.Contains(d.config.Config.Vocabulary.Words(), k.name) &&
 		(k.kind == policy.Tool || strings.Contains(k.name, "://") || d.config.Call(policy.Tool, k.name).Declaration == nil)
 }
 

@@ -8,11 +8,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
+	"github.com/ambit-gate/ambit/internal/exact"
 	"github.com/ambit-gate/ambit/internal/recordtest"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
-	"github.com/ambit-gate/ambit/scope"
 )
 
 var (
@@ -106,7 +106,7 @@ func FuzzTextStaysText(f *testing.F) {
 		var d document
 		d.line(0, source.Scalar(text)+": "+flow(texts([]string{text})), text)
 		file, err := source.Read("scope", slices.Concat([]byte("# a\n"), d.Bytes()))
-		if err != nil || !scope.SameValue(file.JSON, rule(text, texts([]string{text})).JSON()) {
+		if err != nil || !exact.Equal(file.JSON, rule(text, texts([]string{text})).JSON()) {
 			t.Fatalf("%s reads as something else: %v", d.Bytes(), err)
 		}
 	})

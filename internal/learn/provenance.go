@@ -6,9 +6,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/exact"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/rawjson"
-	"github.com/ambit-gate/ambit/scope"
 )
 
 const (
@@ -182,7 +182,7 @@ func segment(name string) string {
 
 // keyOf is the same for equal values. It is empty for one that no rule can hold.
 func keyOf(v jsontext.Value) string {
-	if key, ok := scope.Canonical(v); ok {
+	if key, ok := exact.Key(v); ok {
 		return key
 	}
 	return ""

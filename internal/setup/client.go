@@ -12,10 +12,10 @@ type Client string
 
 // The clients whose files are read.
 const (
-	ClaudeDesktop Client = "Claude Desktop"
-	ClaudeCode    Client = "Claude Code"
-	Cursor        Client = "Cursor"
-	VSCode        Client = "VS Code"
+	claudeDesktop Client = "Claude Desktop"
+	claudeCode    Client = "Claude Code"
+	cursor        Client = "Cursor"
+	vsCode        Client = "VS Code"
 )
 
 // clientOf goes by a file's shape, and then by its name.
@@ -23,19 +23,19 @@ func clientOf(path string, file rawjson.Object) Client {
 	text := string(file.Get("mcpServers"))
 	switch {
 	case file.Get("mcpServers") == nil && file.Get("projects") == nil:
-		return VSCode
+		return vsCode
 	case strings.Contains(strings.ToLower(filepath.Base(path)), "desktop"):
-		return ClaudeDesktop
+		return claudeDesktop
 	case filepath.Base(path) == ".mcp.json" || filepath.Base(path) == ".claude.json":
-		return ClaudeCode
+		return claudeCode
 	case filepath.Base(filepath.Dir(path)) == ".cursor" || strings.Contains(text, "${env:") || strings.Contains(text, `"envFile"`):
-		return Cursor
+		return cursor
 	}
-	return ClaudeCode
+	return claudeCode
 }
 
 func (c Client) serversKey() string {
-	if c == VSCode {
+	if c == vsCode {
 		return "servers"
 	}
 	return "mcpServers"
@@ -48,11 +48,11 @@ func (c Client) valueOf(v *Variable) string {
 		return "${input:" + v.input + "}"
 	case v.CopyFrom != "" && c != "":
 		return "<copy from " + v.CopyFrom + ">"
-	case c == Cursor || c == VSCode:
+	case c == cursor || c == vsCode:
 		return "${env:" + v.Name + "}"
 	case v.optional:
 		return "" // Claude Code passes its environment on, and the others would pass the reference as text.
-	case c == ClaudeDesktop:
+	case c == claudeDesktop:
 		return "<the value of " + v.Name + ">"
 	}
 	return "${" + v.Name + "}"

@@ -59,7 +59,7 @@ func (f *ClientFile) server(name string, entry rawjson.Object) (_ *Server, err e
 	}
 	s.Command = commandWords(text("command"), s.Dir)
 	for _, arg := range args {
-		if f.Client == ClaudeDesktop {
+		if f.Client == claudeDesktop {
 			// It expands nothing, so a reference there is for the server itself, as mcp-remote's are.
 			s.Command = append(s.Command, literal(scalar(arg)))
 		} else {

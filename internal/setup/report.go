@@ -111,7 +111,7 @@ func (r *run) entry(program string, cfg *config.Config) jsontext.Value {
 		args = append(args, rawjson.Quote(arg))
 	}
 	var entry, env rawjson.Object
-	if client == ClaudeCode || client == VSCode {
+	if client == claudeCode || client == vsCode {
 		entry = entry.With("type", rawjson.Quote("stdio"))
 	}
 	entry = entry.With("command", rawjson.Quote(program)).With("args", rawjson.Array(args...))

@@ -260,3 +260,19 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 }
+
+func FuzzUnits(f *testing.F) {
+	for _, seed := range []string{"1d12h", "0.5D", "106751d23h", "1.5 KiB", "1e9gb", "-0"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if d, err := ParseDuration(text); err == nil {
+			if again, err := ParseDuration(d.String()); d < 0 || err != nil || again != d {
+				t.Errorf("%q is %v, which reads as %v, %v", text, d, again, err)
+			}
+		}
+		if size, err := parseSize(text); err == nil && size < 0 {
+			t.Errorf("%q is %d", text, size)
+		}
+	})
+}

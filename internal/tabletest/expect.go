@@ -12,15 +12,15 @@ import (
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
-// The decisions. Ask is a call that waits for a person, which Deny does not cover.
+// The decisions. A call that waits for a person is an ask, which deny does not cover.
 const (
-	Allow = "allow"
-	Deny  = "deny"
-	Ask   = "ask"
+	allow = "allow"
+	deny  = "deny"
+	ask   = "ask"
 )
 
 // Decisions lists the words for a decision.
-func Decisions() []string { return []string{Allow, Deny, Ask} }
+func Decisions() []string { return []string{allow, deny, ask} }
 
 // Layers lists those that decide before a call runs.
 func Layers() []string { return []string{string(ambit.ToolGate), string(ambit.TaskGate)} }
@@ -72,23 +72,23 @@ func (r *reader) expectation(at jsontext.Pointer, written jsontext.Value) (e Exp
 	switch {
 	case e == Expectation{}:
 		r.fail(at.Parent(), "the call has no expectation; add `expect:` with allow, deny, ask or a code")
-	case refused && e.Decision == Allow:
+	case refused && e.Decision == allow:
 		r.fail(at, "an allowed call has no layer, code, argument or agent")
 	case e.Decision == "" && e.Code == string(ambit.CodeApprovalRequired):
-		e.Decision = Ask
+		e.Decision = ask
 	case e.Decision == "" && refused:
-		e.Decision = Deny
+		e.Decision = deny
 	}
 	return e
 }
 
 func outcomeOf(d *ambit.Decision) Expectation {
 	if d.Allowed() {
-		return Expectation{Decision: Allow}
+		return Expectation{Decision: allow}
 	}
-	got := Expectation{Decision: Deny, Layer: string(d.Denial.Layer), Code: string(d.Denial.Code), Argument: d.Denial.Argument, Agent: d.Denial.Agent}
+	got := Expectation{Decision: deny, Layer: string(d.Denial.Layer), Code: string(d.Denial.Code), Argument: d.Denial.Argument, Agent: d.Denial.Agent}
 	if d.Denial.Code == ambit.CodeApprovalRequired {
-		got.Decision = Ask
+		got.Decision = ask
 	}
 	return got
 }

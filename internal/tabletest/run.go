@@ -141,17 +141,9 @@ func (b *bench) caller(ctx context.Context, c *Case) (ambit.Caller, error) {
 		return person, source.At("/task", err)
 	}
 	for i, n := range c.Narrow {
-		parent := t
-		token, err := parent.Narrow(task.Narrowing{Agent: n.Agent, Scope: n.scope})
-		if err == nil {
-			t, err = task.Inspect(token)
-		}
-		if err != nil {
+		if t, err = t.With(task.Narrowing{Agent: n.Agent, Scope: n.scope}); err != nil {
 			return person, source.At(source.Element("/narrow", i), err)
 		}
-		// These are the same rules, with their line numbers.
-		copy(t.Blocks, parent.Blocks)
-		t.Blocks[len(t.Blocks)-1].Scope = n.scope
 	}
 	return person.On(t), nil
 }

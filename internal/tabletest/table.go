@@ -210,9 +210,9 @@ func (r *reader) call(c *Call) {
 	case len(r.errs) > before:
 	case c.Result != nil && c.Fails:
 		r.fail(c.at+"/result", "a call that fails has no result")
-	case (c.Result != nil || c.Fails) && c.want.Decision != Allow:
+	case (c.Result != nil || c.Fails) && c.want.Decision != allow:
 		r.fail(c.at, "only a call that is expected to be allowed can have a result, or fail")
-	case c.ApprovedBy != "" && c.want.Decision != Ask:
+	case c.ApprovedBy != "" && c.want.Decision != ask:
 		r.fail(c.at+"/approved_by", "only a call that is expected to ask can be approved")
 	}
 }

@@ -1,4 +1,4 @@
-package scope
+package exact
 
 import (
 	"math/big"
@@ -9,12 +9,12 @@ import (
 )
 
 // Facts in a database are found by these very keys.
-func TestCanonicalNumbers(t *testing.T) {
+func TestKeysOfNumbers(t *testing.T) {
 	for written, want := range map[string]string{
 		"0": "0", "-0.00e7": "0", "5": "5e+0", "5.0": "5e+0", "-125": "-1.25e+2", "100": "1e+2", "0.0120": "1.2e-2", "10.01E+3": "1.001e+4",
 		"1e400": "1e+400", "0.1e-399": "1e-400", "1e401": "", "0.1e-400": "", "1e99999999999999999999": "", strings.Repeat("9", 201): "",
 	} {
-		if got, ok := Canonical(jsontext.Value(written)); got != want || ok != (want != "") {
+		if got, ok := Key(jsontext.Value(written)); got != want || ok != (want != "") {
 			t.Errorf("%s: got %q, want %q", written, got, want)
 		}
 	}
@@ -29,8 +29,8 @@ func FuzzNumber(f *testing.F) {
 		if !v.IsValid() || v.Kind() != '0' {
 			return
 		}
-		n, err := decimal(v)
-		key, ok := Canonical(v)
+		n, err := Number(v)
+		key, ok := Key(v)
 		if ok != (err == nil) {
 			t.Fatalf("%s has the key %q, and reading it gives %v", v, key, err)
 		}

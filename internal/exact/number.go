@@ -1,4 +1,4 @@
-package scope
+package exact
 
 import (
 	"errors"
@@ -15,10 +15,10 @@ const (
 	maxExponent     = 400
 )
 
-var (
-	errNotNumber  = errors.New("must be a number")
-	errHugeNumber = errors.New("must be a number of at most 200 digits, with an exponent within ±400")
-)
+var errNotNumber = errors.New("must be a number")
+
+// ErrHuge reports a number past the limits. Like each error here, it is worded to follow a value's name.
+var ErrHuge = errors.New("must be a number of at most 200 digits, with an exponent within ±400")
 
 // digitsOf splits a JSON number that is within the limits into its digits and their power of ten, without the sign.
 func digitsOf(v jsontext.Value) (digits string, exponent int, err error) {
@@ -26,7 +26,7 @@ func digitsOf(v jsontext.Value) (digits string, exponent int, err error) {
 		return "", 0, errNotNumber
 	}
 	if len(v) > maxNumberLength {
-		return "", 0, errHugeNumber
+		return "", 0, ErrHuge
 	}
 	digits = strings.TrimPrefix(string(v), "-")
 	var written int64
@@ -36,13 +36,13 @@ func digitsOf(v jsontext.Value) (digits string, exponent int, err error) {
 	}
 	whole, fraction, _ := strings.Cut(digits, ".")
 	if exponent = int(written) - len(fraction); err != nil || exponent > maxExponent || exponent < -maxExponent {
-		return "", 0, errHugeNumber
+		return "", 0, ErrHuge
 	}
 	return whole + fraction, exponent, nil
 }
 
-// decimal reads a JSON number exactly.
-func decimal(v jsontext.Value) (*big.Rat, error) {
+// Number reads a JSON number exactly.
+func Number(v jsontext.Value) (*big.Rat, error) {
 	if _, _, err := digitsOf(v); err != nil {
 		return nil, err
 	}

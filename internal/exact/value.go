@@ -1,4 +1,5 @@
-package scope
+// Package exact compares JSON values as scopes do: numbers by their decimal value, never through float64.
+package exact
 
 import (
 	"slices"
@@ -9,12 +10,12 @@ import (
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
-// Canonical returns a string that is the same for equal JSON values, and for no
+// Key returns a string that is the same for equal JSON values, and for no
 // others. It fails on a number that is past the limits.
-func Canonical(v jsontext.Value) (string, bool) {
+func Key(v jsontext.Value) (string, bool) {
 	// One decoder reads the whole value, so that nesting costs nothing extra.
 	if kind := v.Kind(); kind == '{' || kind == '[' {
-		key, ok := appendCanonical(nil, jsontext.NewDecoder(strings.NewReader(string(v))))
+		key, ok := appendKey(nil, jsontext.NewDecoder(strings.NewReader(string(v))))
 		return string(key), ok
 	}
 	key, ok := appendScalar(make([]byte, 0, 64), v)
@@ -34,7 +35,7 @@ func appendScalar(key []byte, v jsontext.Value) ([]byte, bool) {
 	return append(key, v...), true
 }
 
-func appendCanonical(key []byte, dec *jsontext.Decoder) (_ []byte, ok bool) {
+func appendKey(key []byte, dec *jsontext.Decoder) (_ []byte, ok bool) {
 	kind := dec.PeekKind()
 	if kind != '{' && kind != '[' {
 		v, err := dec.ReadValue()
@@ -48,9 +49,9 @@ func appendCanonical(key []byte, dec *jsontext.Decoder) (_ []byte, ok bool) {
 	}
 	var items []string
 	for dec.PeekKind() != '}' && dec.PeekKind() != ']' {
-		item, ok := appendCanonical(nil, dec)
+		item, ok := appendKey(nil, dec)
 		if ok && kind == '{' {
-			item, ok = appendCanonical(append(item, ':'), dec)
+			item, ok = appendKey(append(item, ':'), dec)
 		}
 		if !ok {
 			return key, false
@@ -65,12 +66,12 @@ func appendCanonical(key []byte, dec *jsontext.Decoder) (_ []byte, ok bool) {
 	return append(key, byte(end.Kind())), err == nil
 }
 
-// SameValue reports whether two JSON values are equal, as `equals` compares them. A missing one equals nothing.
-func SameValue(a, b jsontext.Value) bool {
+// Equal reports whether two JSON values are equal, as `equals` compares them. A missing one equals nothing.
+func Equal(a, b jsontext.Value) bool {
 	if a == nil || b == nil || a.Kind() != b.Kind() {
 		return false
 	}
-	keyA, okA := Canonical(a)
-	keyB, okB := Canonical(b)
+	keyA, okA := Key(a)
+	keyB, okB := Key(b)
 	return okA && okB && keyA == keyB
 }

@@ -1,8 +1,7 @@
-package scope
+// Package grammar lists the keys of a scope. Its parser takes no other, and its JSON Schema is made from them.
+package grammar
 
-import "slices"
-
-// A Key is one that a scope may hold. The parser takes no other, and the JSON Schema is made from them.
+// A Key is one that a scope may hold.
 type Key struct {
 	Name string
 	// Value names what the key takes: text, texts, flag, number, count, duration, choice,
@@ -13,32 +12,27 @@ type Key struct {
 	Choices []string
 }
 
-// A Grammar lists the keys of each kind of mapping in a scope.
-type Grammar struct{ Scope, Entry, Rule, Origin []Key }
-
-// Keys returns the grammar of a scope.
-func Keys() Grammar {
-	return Grammar{slices.Clone(scopeKeys), slices.Clone(entryKeys), slices.Clone(ruleKeys), slices.Clone(originKeys)}
-}
-
+// The choices of mode and of on_deny.
 var (
-	modes  = []string{modeStrict, modePermissive, modeAudit}
-	onDeny = []string{"continue", "stop"}
+	Modes  = []string{"strict", "permissive", "audit"}
+	OnDeny = []string{"continue", "stop"}
 )
 
-var scopeKeys = []Key{
+// Scope holds the keys of a scope itself.
+var Scope = []Key{
 	{"description", "text", "What the task is for.", nil},
-	{"mode", "choice", "strict: only `tools`. permissive: also `allow`. audit: block nothing, and record what would be blocked.", modes},
+	{"mode", "choice", "strict: only `tools`. permissive: also `allow`. audit: block nothing, and record what would be blocked.", Modes},
 	{"ttl", "duration", "How long the task lasts. The default is 1h.", nil},
 	{"allow", "texts", "Categories, actions or name patterns that pass with any arguments.", nil},
 	{"deny", "texts", "Categories, actions or name patterns that never pass.", nil},
 	{"protect", "texts", "Globs that no argument or shell operand may name. One that starts with ! exempts.", nil},
 	{"args", "rules", "Rules for the argument of each name, in any call that carries it.", nil},
-	{"on_deny", "choice", "stop: the first call outside the scope revokes the task.", onDeny},
+	{"on_deny", "choice", "stop: the first call outside the scope revokes the task.", OnDeny},
 	{"tools", "entries", "An entry for each tool name or pattern. A tool that matches one is held to it, whatever `allow` says.", nil},
 }
 
-var entryKeys = []Key{
+// Entry holds the keys of an entry under tools.
+var Entry = []Key{
 	{"args", "rules", "A rule for each argument. Others are refused, unless the entry is open.", nil},
 	{"open", "flag", "Let arguments that are not named pass.", nil},
 	{"max_calls", "count", "The most calls in the task.", nil},
@@ -50,7 +44,8 @@ var entryKeys = []Key{
 	{"approvers", "texts", "The roles that may approve. The default is the principal.", nil},
 }
 
-var ruleKeys = []Key{
+// Rule holds the keys of a rule for an argument.
+var Rule = []Key{
 	{"any", "flag", "Any value passes, and so does none.", nil},
 	{"optional", "flag", "The argument may be left out.", nil},
 	{"equals", "value", "The one JSON value that passes.", nil},
@@ -77,7 +72,8 @@ var ruleKeys = []Key{
 	{"any_of", "alternatives", "Rules, one of which must pass.", nil},
 }
 
-var originKeys = []Key{
+// Origin holds the keys under from.
+var Origin = []Key{
 	{"tool", "text", "The tool that returned the value.", nil},
 	{"path", "text", "An RFC 9535 JSONPath into its result, such as $[*].iban.", nil},
 }
