@@ -49,6 +49,7 @@ then listens on loopback only.`,
 		if err != nil {
 			return err
 		}
+		server.KeepHeapFloor()
 		a.Log.Info("serving", "url", s.URL()+"/mcp")
 		return s.Serve(cmd.Context())
 	})
