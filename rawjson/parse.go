@@ -182,12 +182,22 @@ func tooDeep(v jsontext.Value, room int) bool {
 		case '}', ']':
 			room++
 		case '"':
-			for i++; v[i] != '"'; i++ {
-				if v[i] == '\\' {
-					i++
-				}
-			}
+			i = endOfString(v, i)
 		}
 	}
 	return false
+}
+
+// endOfString returns where the valid string that opens at i closes: at the first quote after an even number of backslashes.
+func endOfString(v []byte, i int) int {
+	for {
+		i += 1 + bytes.IndexByte(v[i+1:], '"')
+		plain := i - 1
+		for v[plain] == '\\' {
+			plain--
+		}
+		if (i-plain)%2 == 1 {
+			return i
+		}
+	}
 }

@@ -51,8 +51,10 @@ func TestDepthLimit(t *testing.T) {
 	if _, err := rawjson.Parse([]byte(`{"a":["\\","` + strings.Repeat(`[\"`, 2*rawjson.MaxDepth) + `"]}`)); err != nil {
 		t.Errorf("brackets in a string: %v", err)
 	}
-	if _, err := rawjson.Parse(nested(rawjson.MaxDepth + 1)); !errors.Is(err, rawjson.ErrTooDeep) {
-		t.Errorf("past the limit: %v", err)
+	for _, text := range []string{`""`, `"\\"`, `"\"]"`, `"\\\"]\\\\"`} {
+		if _, err := rawjson.Parse([]byte(`{"a":[` + text + `,` + string(nested(rawjson.MaxDepth-1)) + `]}`)); !errors.Is(err, rawjson.ErrTooDeep) {
+			t.Errorf("past the limit, after %s: %v", text, err)
+		}
 	}
 }
 

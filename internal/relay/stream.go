@@ -109,17 +109,31 @@ func (r *response) finish(status int, batch bool, replies ...*wire.Message) {
 		_ = r.write(data)
 	case len(replies) == 0:
 		r.w.WriteHeader(status)
+	case !batch && replies[0].Size() > pieceSize:
+		r.writeJSON(status, replies[0].Pieces()...)
 	default:
 		data = appendReplies(data, batch, replies)
-		h := r.w.Header()
-		h["Content-Type"], h["Content-Length"] = jsonType, []string{strconv.Itoa(len(data))}
-		r.w.WriteHeader(status)
-		_ = r.write(data)
+		r.writeJSON(status, data)
 	}
 	r.over = true
 	if cap(data) <= pieceSize {
 		*buffer = data
 		buffers.Put(buffer)
+	}
+}
+
+func (r *response) writeJSON(status int, pieces ...[]byte) {
+	size := 0
+	for _, piece := range pieces {
+		size += len(piece)
+	}
+	h := r.w.Header()
+	h["Content-Type"], h["Content-Length"] = jsonType, []string{strconv.Itoa(size)}
+	r.w.WriteHeader(status)
+	for _, piece := range pieces {
+		if r.write(piece) != nil {
+			return
+		}
 	}
 }
 

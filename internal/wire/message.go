@@ -136,6 +136,20 @@ func (m *Message) Append(dst []byte) []byte {
 	return append(dst, '}')
 }
 
+// Pieces is [Message.Append] in three parts, so that a result's largest member is not copied. That one may hold line breaks.
+func (m *Message) Pieces() [][]byte {
+	if len(m.Result) == 0 || m.Error != nil {
+		return [][]byte{m.Append(nil)}
+	}
+	largest := slices.MaxFunc(m.Result, func(a, b rawjson.Member) int { return len(a.Value) - len(b.Value) })
+	// No valid JSON holds this byte.
+	hole := []byte{0}
+	rest := *m
+	rest.Result = m.Result.With(largest.Name, hole)
+	before, after, _ := bytes.Cut(rest.Append(nil), hole)
+	return [][]byte{before, largest.Value, after}
+}
+
 // blank turns each c into a space. In valid JSON a raw line break is only ever white space.
 func blank(json []byte, c byte) {
 	for i := bytes.IndexByte(json, c); i >= 0; i = bytes.IndexByte(json, c) {

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -48,6 +49,18 @@ func TestMessagesAreRelayedAsTheyCame(t *testing.T) {
 			if m, err := parse([]byte(text)); err != nil || string(m.Append(nil)) != text {
 				t.Errorf("%s became %s, %v", text, m.Append(nil), err)
 			}
+		}
+	}
+}
+
+func TestPiecesMakeTheSameMessage(t *testing.T) {
+	for _, text := range []string{
+		`{"jsonrpc":"2.0","id":"\u0000","result":{"a\u0000":1,"content":[{"text":"the longest"}],"z":2},"extra":3}`,
+		`{"jsonrpc":"2.0","id":1,"result":{}}`, `{"jsonrpc":"2.0","id":1,"error":{"code":1}}`,
+	} {
+		m, err := ParseReply([]byte(text))
+		if got := slices.Concat(m.Pieces()...); err != nil || string(got) != text {
+			t.Errorf("%s came back as %s (%v)", text, got, err)
 		}
 	}
 }
