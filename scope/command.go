@@ -123,13 +123,17 @@ func (r *commandRule) refuseChanges(script *shell.Script, root string, j *judge)
 	if slices.ContainsFunc(script.Commands, func(c *shell.Command) bool { return c.Fed }) {
 		return "cannot be judged: " + fedOperands
 	}
-	bans := j.bans(r.readOnly, root, true)
+	bans, room := j.bans(r.readOnly, root, true), maxSwept
 	for _, o := range script.Operands {
-		if o.Use == shell.Read || o.Kind != shell.File {
+		if o.Use == shell.Read || o.Kind != shell.File && o.Use != shell.Remove {
 			continue
 		}
 		p, _ := j.locate(o.Dir, operandPath(o))
-		if g, ok := j.banned(bans, p); ok {
+		g, ok := j.banned(bans, p)
+		if !ok && o.Use == shell.Remove && o.Kind == shell.File && p.exists {
+			g, ok = j.removalTakes(&o, p.text, bans, &room)
+		}
+		if ok {
 			return "could change a read-only path (" + clip(g.source) + ")"
 		}
 	}

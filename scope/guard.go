@@ -97,7 +97,11 @@ func (g *Guard) guarded(l *locator) []guarded {
 func (g *Guard) refuseMention(paths []guarded, m mention, l *locator) string {
 	use := useOf(m, l.call)
 	for _, name := range m.names() {
-		if use != shell.Read && slices.ContainsFunc(g.anywhere, func(end string) bool { return strings.HasSuffix("/"+name, end) }) {
+		// A folder that is copied or moved into place brings its files.
+		arrives := use == shell.Remove && !m.exists && m.operand != nil && m.operand.Kind == shell.Maybe
+		if use != shell.Read && slices.ContainsFunc(g.anywhere, func(end string) bool {
+			return strings.HasSuffix("/"+name, end) || arrives && strings.HasSuffix("/"+name, path.Dir(end))
+		}) {
 			return "would change a coding agent's hooks or servers, which no call may do"
 		}
 		tail, adrift := unanchored(name)
@@ -148,9 +152,10 @@ func holds(dir, target string, o *shell.Operand) bool {
 	if !ok || o == nil || o.Only == nil {
 		return ok
 	}
-	return slices.ContainsFunc(strings.Split(rest, "/"), func(segment string) bool {
+	// find matches one name, and git the whole path, with a * that passes slashes.
+	return slices.ContainsFunc(append(strings.Split(rest, "/"), rest), func(name string) bool {
 		return slices.ContainsFunc(o.Only, func(pattern string) bool {
-			matched, err := path.Match(fold(pattern), segment)
+			matched, err := path.Match(strings.ReplaceAll(fold(pattern), "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
 			return matched || err != nil
 		})
 	})

@@ -192,9 +192,8 @@ func looseWords(text string) []string {
 
 func (s *search) operand(key string, o *shell.Operand) string {
 	prose := o.Kind != shell.File && strings.ContainsFunc(o.Text, unicode.IsSpace)
-	// The pattern of grep or jq, or the text of echo, is taken for a name only if a file has it.
-	filter := o.Kind == shell.Maybe && o.Command != nil && slices.Contains([]string{"jq", "grep", "rg"}, o.Command.Words[0])
-	text := (o.Kind == shell.Text || filter && o.Text == o.Command.Words[o.Index]) && o.Use == shell.Read && s.call.Disk != nil
+	// A pattern, a message or the text of echo is taken for a name only if a file has it.
+	text := s.call.Disk != nil && (o.Kind >= shell.Pattern || o.Kind == shell.Maybe && o.Command != nil && opensOnlyOperands(o.Command))
 	return s.locateAll(o.Dir, operandPath(*o), func(p place) string {
 		if (prose || text) && !p.exists {
 			return ""

@@ -42,7 +42,7 @@ var buildSet = CommandSet{
 var generalForms = []Form{
 	{Start: "node, npm, npx, pnpm, yarn, bun, deno, python, python3, pip, pip3, uv, poetry, cargo, rustc, rustup, java, javac, mvn, gradle, " +
 		"dotnet, ruby, bundle, php, composer, elixir, swift, cmake, docker, gh, terraform | --version | $"},
-	{Start: "node -v, npm -v, pnpm -v, yarn -v, bun -v, ruby -v, php -v, mvn -v, python -V, python3 -V, cargo -V, rustc -V, java -version, javac -version, " +
+	{Start: "node -v, npm -v, pnpm -v, yarn -v, bun -v, ruby -v, php -v, mvn -v, mvn -version, python -V, python3 -V, cargo -V, rustc -V, java -version, javac -version, " +
 		"go version, docker version, terraform version, dotnet --info, rustup show | $"},
 	{Start: "make, gmake, ninja", Options: "-C=* -j -k -n -s -B -v --jobs --keep-going --dry-run --silent --no-print-directory --version",
 		Operands: targets + ", " + settings,

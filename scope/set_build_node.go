@@ -30,6 +30,7 @@ const (
 		"--onlyChanged --changed --last-failed --clearCache --cache --recursive --headed --headless --trace --spec --typecheck --environment " +
 		"--ext --max-warnings --format --rule --write --ignore-pattern --report-unused-disable-directives --print-config --no-warn-ignored " +
 		"--mode --port --configuration --bundle --minify --sourcemap --outfile --outdir --outDir --dts --schema --tsconfig --noEmit " +
+		"--no-error-on-unmatched-pattern --pool=forks --pool=threads --outputFile " +
 		"--filter --allow-read -A"
 	monorepoOptions = plainOptions + "-t -p=* --target --filter=* --projects=* --base=* --parallel --force --continue --affected --skip-nx-cache"
 )
@@ -43,18 +44,20 @@ var nodeForms = []Form{
 	{Start: npm + ", " + npmLikes + " | ls, list, view, info, why, explain, outdated, audit", Options: installOptions + " --depth --audit-level --prod --pattern", Unless: "*:*"},
 	{Start: npm + ", " + npmLikes + " | install, i, ci, update, run, dedupe, pack | $", Options: installOptions},
 	{Start: "npm | install, i, ci | -w *, --workspace *, --prefix * | $", Options: installOptions},
+	{Start: "npm pkg get", Options: workspaceOptions},
+	{Start: "deno task, composer run | " + chores + " | $", Unless: ships},
 	{Start: "yarn | $", Options: installOptions},
 
 	{Start: nodeRunners + " | " + inertNodeTools},
 	{Start: inertNodeTools},
 	{Start: nodeRunners + " | " + nodeTools, Options: nodeToolOptions, Unless: inlineConfig},
 	{Start: nodeTools + ", deno test, deno lint, deno fmt, deno check", Options: nodeToolOptions, Unless: inlineConfig + ", npm:*, jsr:*"},
-	{Start: "node --test", Options: "--test-name-pattern --test-reporter --test-only --experimental-test-coverage --watch"},
+	{Start: "node --test", Options: "--test-name-pattern --test-reporter --test-only --test-concurrency --experimental-test-coverage --watch"},
 	{Start: "*node_modules/.bin/*", Options: nodeToolOptions, Unless: inlineConfig, Only: "it is one of the Node tools above", meets: isNodeTool},
 	{Start: "rollup, npx rollup", Options: "-c -w --config --watch"},
 	{Start: nodeRunners + " | turbo, nx | run, run-many, affected, " + chores, Options: monorepoOptions, Unless: ships},
 	{Start: "turbo, nx | run, run-many, affected, " + chores, Options: monorepoOptions, Unless: ships},
-	{Start: "node, node --check, bun, bun run, tsx, ts-node, npx tsx, npx ts-node, pnpm tsx, pnpm exec tsx, yarn tsx | *.js, *.mjs, *.cjs, *.ts, *.mts",
+	{Start: "node, node --check, node --enable-source-maps, node --experimental-strip-types, bun, bun run, tsx, ts-node, npx tsx, npx ts-node, pnpm tsx, pnpm exec tsx, yarn tsx | *.js, *.mjs, *.cjs, *.ts, *.mts",
 		Unless: ships + ", " + borrowedCode},
 }
 

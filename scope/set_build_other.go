@@ -11,7 +11,7 @@ const (
 	cargoOptions = plainOptions + "-p -j -F -i -e -d -r --package --workspace --exclude --lib --bin --bins --test --tests --example --examples --bench --benches --doc " +
 		"--all-targets --features --all-features --no-default-features --release --profile --target --locked --frozen --offline --manifest-path " +
 		"--no-run --no-fail-fast --no-deps --no-capture --message-format --format-version --allow-dirty --allow-staged --depth --duplicates --invert " +
-		"--document-private-items --edition --precise --lcov --html --summary-only "
+		"--document-private-items --edition --precise --lcov --html --summary-only --timings "
 	gradleTasks = "test*, *Test, check*, build, assemble*, clean, compile*, classes, jar, bootJar, lint*, ktlint*, detekt*, spotless*, jacoco*, javadoc, " +
 		"tasks, projects, dependencies, help, run, bootRun, *:test*, *:check, *:build, *:assemble*, *:compile*, *:lint*, *:dependencies"
 )
@@ -20,7 +20,7 @@ var compiledForms = []Form{
 	// A package from another module could be fetched and run.
 	{Start: "go | build, test, generate", Options: goOptions + " -mod=mod", Operands: "., ./*, *.go", Unless: goStrays},
 	{Start: "go | vet, fmt, fix, list, doc, mod tidy, mod download, mod verify, mod graph, mod why, mod vendor, mod init, mod edit, " +
-		"work sync, tool cover, clean, env", Options: goOptions, Unless: goStrays + ", env -u"},
+		"work init, work sync, tool cover, clean, env", Options: goOptions, Unless: goStrays + ", env -u"},
 	{Start: "go run, go run -race | ., ./*, *.go", Unless: "*@*"},
 	{Start: "go tool pprof", Options: "-top -text -cum -list -nodecount -sample_index", Unless: "*:*"},
 	{Start: "go get, go get -u | ./..., . | $"},
@@ -28,7 +28,7 @@ var compiledForms = []Form{
 	{Start: "gotestsum", Options: goOptions + " --format=* --junitfile=*", Operands: "., ./*", Unless: goStrays},
 	{Start: "mockgen", Options: "-source -destination -package"},
 
-	{Start: "cargo, cargo +stable, cargo +nightly | build, test, check, fmt, run, bench, doc, tree, metadata, clean, fetch, update, nextest run, audit, deny check, llvm-cov",
+	{Start: "cargo, cargo +stable, cargo +nightly | build, test, check, fmt, run, bench, doc, tree, metadata, clean, fetch, update, fix, expand, nextest run, audit, deny check, llvm-cov",
 		Options: cargoOptions + "--"},
 	{Start: "cargo, cargo +stable, cargo +nightly | clippy", Options: cargoOptions + "-D=* -W=* -A=*"},
 	{Start: "rustfmt, rustc", Options: plainOptions + "-o -O -g --edition --test --explain --crate-type"},
@@ -42,7 +42,7 @@ var compiledForms = []Form{
 		"-d -cp -Xlint* --version", Unless: "*-Wl,*, *-Wa,*, *-Wp,*, @*"},
 	{Start: "mvn, ./mvnw", Options: "-q -B -e -o -U -X -am -ntp -fae -pl=* -f=* -T=* -P* -Dtest -Dit.test -Dskip* -D*.skip -DfailIfNoTests -Dsurefire.failIfNoSpecifiedTests " +
 		"--quiet --batch-mode --offline --no-transfer-progress",
-		Operands: "clean, validate, compile, test-compile, test, package, verify, install, dependency:tree, spotless:check, spotless:apply, checkstyle:check, jacoco:report",
+		Operands: "clean, validate, compile, test-compile, test, package, verify, install, dependency:tree, dependency:analyze, spotless:check, spotless:apply, checkstyle:check, jacoco:report",
 		Unless:   ships},
 	// Gradle takes a task's name cut short, so only whole names that are known pass.
 	{Start: "gradle, ./gradlew", Options: "-q -i -x=* -p=* -P* -Dskip* --tests=* --info --quiet --stacktrace --continue --offline --parallel --daemon --no-daemon " +
@@ -64,7 +64,8 @@ var otherForms = []Form{
 		Options: plainOptions + "-a -A -b -e=* -f=* -t=* --format --example --tag --seed --order --fail-fast --only-failures --backtrace --autocorrect --autocorrect-all --only --parallel"},
 	{Start: "ruby, ruby -Itest, ruby -Ilib, bundle exec ruby, bundle exec ruby -Itest | *_test.rb, -c *.rb"},
 	{Start: "rails, bin/rails, bundle exec rails | test, test:*, routes, db:migrate:status", Options: "-v -b -f -n=* -g=* -c=*", Operands: "test/*"},
-	{Start: "bundle install, composer install, composer validate, composer dump-autoload, composer test | $",
+	{Start: "bundle install, composer install, composer validate, composer dump-autoload, composer test, bundle outdated, composer show, composer outdated, " +
+		"dart run build_runner build | $",
 		Options: plainOptions + "-n -o -j --jobs --local --no-interaction --no-progress --no-dev --no-scripts --prefer-dist"},
 	{Start: "phpunit, *vendor/bin/phpunit, *vendor/bin/pest, *vendor/bin/phpstan, *vendor/bin/php-cs-fixer, *vendor/bin/pint, php artisan test, php -l",
 		Options: plainOptions + "-c --filter --testsuite --testdox --group --stop-on-failure --coverage* --parallel --level --memory-limit --no-progress --test --dirty", Unless: "self*update"},

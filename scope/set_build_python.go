@@ -29,10 +29,11 @@ var pythonForms = []Form{
 	{Start: python + ", uv run | manage.py, */manage.py | test, check, makemigrations, showmigrations, sqlmigrate",
 		Options: plainOptions + "-k -n --name --empty --keepdb --parallel --failfast --noinput --no-input --tag --verbosity --settings --plan --deploy"},
 	{Start: python + " | setup.py | build, build_ext, sdist, bdist_wheel, check | $", Options: "-i -q --inplace"},
+	{Start: "alembic, uv run alembic, poetry run alembic | history, heads, current, check | $", Options: "-v --verbose"},
 	{Start: "source, . | *venv/bin/activate, env/bin/activate | $"},
 	{Start: pip + " | list, show, freeze, check", Options: plainOptions + "-f --files --format --outdated"},
 	{Start: pip + " | install", Options: "-q -U -r=*.txt -e=.* --quiet --upgrade --no-deps --no-cache-dir --no-build-isolation", Operands: "., .[*]", Unless: "*@*"},
-	{Start: "uv sync, uv lock, uv venv, uv venv .venv, uv tree, uv build, poetry install, poetry lock, poetry check, poetry show, poetry build, pipenv sync | $",
+	{Start: "uv sync, uv lock, uv venv, uv venv .venv, uv tree, uv build, poetry install, poetry lock, poetry check, poetry show, poetry env info, poetry build, pipenv sync | $",
 		Options: plainOptions + "--frozen --locked --dev --no-dev --all-extras --all-groups --all-packages --extra=* --extras=* --group=* --with=* --only=* " +
 			"--python=3* --no-root --no-interaction --no-update --sync --tree --outdated"},
 }

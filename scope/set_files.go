@@ -19,7 +19,7 @@ var readSet = CommandSet{
 		{Start: "cd, pushd, popd, pwd, ls, cat, head, tail, nl, tac, rev, cut, tr, paste, join, comm, cmp, column, fold, expand, uniq, " +
 			"stat, df, basename, dirname, realpath, readlink, od, xxd, hexdump, base64, " +
 			"echo, printf, seq, test, [, true, false, :, exit, set -*, set +*, sleep, wait, which, type, whereis, command -v, uname, whoami, id, nproc, " +
-			"grep, egrep, fgrep, zcat, tokei, free, uptime"},
+			"grep, egrep, fgrep, zcat, tokei, free, uptime, expr"},
 		// `ambit check` starts the servers of whatever config it finds.
 		{Start: "ambit | explain, sets, version, help, --help, --version"},
 		{Start: "wc, du, diff", Unless: "--files0-from"},
@@ -34,7 +34,13 @@ var readSet = CommandSet{
 		{Start: "file", Options: "-b -i -I -L --brief --mime*"},
 		{Start: "sort", Options: "-k=* -t=* -o=* -b -c -d -f -g -h -M -n -r -R -s -u -V -z --key --field-separator --reverse --unique --numeric-sort --version-sort"},
 		{Start: "date", Options: "-u -R -I* -d=* -r=* --utc --date=* --iso-8601 --rfc-3339", Operands: "+*"},
-		{Start: "hostname, ps, ps aux, ps -ef | $"},
+		{Start: "hostname, ps aux, ps -ef | $"},
+		{Start: "ps | $", Options: "-p"},
+		{Start: "pgrep", Options: "-a -c -f -l -n -x"},
+		// A host's name would be looked up.
+		{Start: "lsof", Options: "-i -n -P -t -p -i:* -ti:* -iTCP* -sTCP:LISTEN", Operands: ":*, tcp:*", Unless: "*@*"},
+		{Start: "ss, netstat | $", Options: "-a -l -n -p -t -u"},
+		{Start: "iconv", Options: "-c -f=* -t=*"},
 		{Start: "tar | -tf, -tvf, -tzf, -tvzf, -tzvf, -tjf, -tJf, tf, tvf, tzf, tvzf, tzvf | * | $", Unless: "*:*"},
 		{Start: "unzip -l * | $"},
 		{Start: "jq, yq", Options: "-r -c -e -s -n -j -S -R -M -C -P -i -o=* --arg --argjson --raw-output --compact-output --slurp --sort-keys --indent --tab",
@@ -49,7 +55,9 @@ var editSet = CommandSet{
 	Name:    "@edit",
 	Summary: "Make, change, move and delete files",
 	Forms: []Form{
-		{Start: "mkdir, rmdir, touch, cp, mv, rm, tee, truncate, dos2unix"},
+		{Start: "mkdir, rmdir, touch, rm, tee, truncate, dos2unix"},
+		// A backup's name is not among the words.
+		{Start: "cp, mv", Unless: "-b, -S, --backup, --suffix"},
 		{Start: "chmod | +x, u+x, a+x, ug+x, -x, u+w, 755, 644, 0755, 0644, 600, 700", Options: "-v"},
 		{Start: "sed", Unless: "-f, --file", Only: plainSedRule, meets: plainSed},
 	},
@@ -61,6 +69,11 @@ var jqEnvironment = pattern.Lazy(`(^|[^.\w"/-]|[^a-z][/-])(str)?env\b`)
 
 func readsNoEnvironment(c *shell.Command) bool {
 	return !slices.ContainsFunc(c.Words[1:], jqEnvironment().MatchString)
+}
+
+// opensOnlyOperands reports whether a command is sed or yq, with a script that opens no file.
+func opensOnlyOperands(c *shell.Command) bool {
+	return c.Words[0] == "sed" && plainSed(c) || c.Words[0] == "yq" && !holdsAny(c, "*load*, *eval(*, -s, --split-exp*")
 }
 
 const plainSedRule = "its script only prints, deletes, inserts and substitutes"
@@ -86,13 +99,14 @@ func plainSed(c *shell.Command) bool {
 	var scripts, operands []string
 	for i := 1; i < len(c.Words); i++ {
 		switch word := c.Words[i]; {
-		case word == "" && c.Words[i-1] == "-i", strings.HasPrefix(word, "-i."), slices.Contains([]string{"--in-place", "--quiet"}, word):
+		// What follows -i ends the name of a copy, which could replace another file.
+		case word == "" && c.Words[i-1] == "-i", slices.Contains([]string{"-i.bak", "-i.orig", "-i.old", "-i.tmp", "-i.backup", "--in-place", "--quiet"}, word):
 		case !strings.HasPrefix(word, "-"):
 			operands = append(operands, word)
 		case strings.Trim(word, "-nErsuz") == "e" && strings.HasSuffix(word, "e") && i+1 < len(c.Words):
 			i++
 			scripts = append(scripts, c.Words[i])
-		case strings.Trim(word[1:], "nErsuzi") != "":
+		case strings.Trim(strings.TrimSuffix(word[1:], "i"), "nErsuz") != "":
 			return false
 		}
 	}

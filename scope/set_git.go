@@ -16,7 +16,7 @@ const (
 
 var gitSet = CommandSet{
 	Name:    "@git",
-	Summary: "Everyday git that neither publishes nor throws work away, and reading from GitHub",
+	Summary: "Everyday git that neither publishes nor discards all changes, and reading from GitHub",
 	Env:     []string{"GIT_PAGER=cat", "GIT_PAGER=", "GIT_EDITOR=true", "GIT_EDITOR=:", "GIT_SEQUENCE_EDITOR=true", "GIT_SEQUENCE_EDITOR=:"},
 	Forms: []Form{
 		// What these can be told to run comes from the config, and each file that they write is a word of the command.
@@ -25,7 +25,7 @@ var gitSet = CommandSet{
 			"count-objects, format-patch, fsck, version, --version", Unless: "--ext-diff"},
 		{Start: git + "init", Options: "-q -b --initial-branch"},
 		{Start: git + "add", Options: "-A -u -p -N -n -v --all --update --patch --intent-to-add --dry-run --renormalize --chmod --"},
-		{Start: git + "mv, rm", Options: "-r -q -n -k -v --cached --quiet --dry-run --ignore-unmatch --"},
+		{Start: git + "mv, rm", Options: "-r -q -n -k -v --cached --quiet --dry-run --ignore-unmatch --", Unless: ":*"},
 		{Start: git + "grep", Options: "-e=* -A -B -C -n -i -I -l -L -c -w -v -h -H -o -p -q -E -F -P -W --cached --line-number --ignore-case --name-only " +
 			"--count --files-with-matches --heading --break --and --or --not --color --no-color --"},
 		{Start: git + "commit", Options: "-m=* -F=* -C=* -a -q -s -S -v --message=* --file=* --all --amend --no-edit --allow-empty --fixup=* --squash=* --signoff " +
@@ -38,7 +38,7 @@ var gitSet = CommandSet{
 		{Start: git + "checkout, switch, restore", Options: "-b=* -c=* -s=* -t -q -p --create --track --no-track --detach --ours --theirs --source --staged --worktree --quiet --",
 			Only: namesFilesRule, meets: namesFiles},
 		{Start: git + "restore --staged, reset", Options: "-q -p --soft --mixed --quiet --"},
-		{Start: git + "stash", Options: "-m=* -p -q -k --message=* --patch --keep-index --staged --index --stat --name-only --oneline --quiet --", Unless: "drop, clear"},
+		{Start: git + "stash", Options: "-m=* -p -q -k --message=* --patch --keep-index --staged --index --stat --name-only --oneline --date=* --quiet --", Unless: "drop, clear"},
 		{Start: git + "reflog", Unless: "expire, delete, drop"},
 		{Start: git + "fetch, pull, ls-remote, remote show, submodule update", Options: merging + " -p -t -r --all --prune --tags --no-tags --heads --depth --unshallow " +
 			"--rebase --no-rebase --dry-run --init --recursive --recurse-submodules", Unless: "+*, " + elsewhere, Only: "it names a remote, and not an address", meets: namesRemote},
@@ -67,6 +67,10 @@ const namesFilesRule = "it does not discard the changes of the whole tree"
 
 func namesFiles(c *shell.Command) bool {
 	return !c.Fed && !slices.ContainsFunc(c.Words, func(word string) bool {
-		return strings.Trim(word, "./*") == "" || word[0] == ':' || word == c.Dir
+		name := clean(shell.Join(c.Dir, word))
+		_, above := below(name, c.Dir)
+		// Git matches a glob itself, at any depth below the folder that it starts in.
+		top, _, _ := strings.Cut(strings.TrimPrefix(name, c.Dir+"/"), "/")
+		return above || strings.Trim(word, "./*") == "" || word[0] == ':' || strings.ContainsAny(top, "*?[") || top == "" && strings.ContainsAny(word, "*?[")
 	})
 }

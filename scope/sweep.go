@@ -73,6 +73,41 @@ func (l *locator) sweepMeets(sweep *shell.Sweep, room *int, wrong func(dir strin
 	return false
 }
 
+// removalTakes returns the ban on something that would go with a folder, or with the names in it that o is limited to.
+func (l *locator) removalTakes(o *shell.Operand, folder string, bans []ban, room *int) (g glob, found bool) {
+	taken := func(name string) bool { return holds(fold(folder), fold(name), o) }
+	// This is room for a .git with as many loose objects as git leaves unpacked.
+	within := 5 * maxSwept
+	l.walk(folder, room, func(name string) (enter bool) {
+		ban, banned := l.banned(bans, place{text: name})
+		if !banned {
+			return !found && !slices.Contains(borrowed, path.Base(name))
+		}
+		if !found {
+			g, found = ban, taken(name)
+			l.walk(name, &within, func(name string) bool {
+				found = found || taken(name)
+				return !found
+			})
+		}
+		return false
+	})
+	return g, found
+}
+
+// walk visits what lies below a folder, the nearest first, while there is room.
+func (l *locator) walk(folder string, room *int, visit func(name string) (enter bool)) {
+	for queue := []string{folder}; len(queue) > 0 && *room > 0; queue = queue[1:] {
+		entries, _ := l.call.Disk.ReadDir(queue[0])
+		*room -= len(entries)
+		for _, entry := range entries {
+			if name := shell.Join(queue[0], entry.Name()); visit(name) && entry.IsDir() {
+				queue = append(queue, name)
+			}
+		}
+	}
+}
+
 func isLink(entry fs.DirEntry) bool { return entry.Type()&fs.ModeSymlink != 0 }
 
 // sweepShowsFile reports whether a sweep would show some of one file, however far below its start that lies.

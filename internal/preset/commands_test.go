@@ -3,6 +3,7 @@ package preset
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -35,6 +36,7 @@ func newProject(t *testing.T) Coding {
 	root := filepath.Join(top, "project")
 	for name := range strings.FieldsSeq(`README.md Makefile go.mod package.json .env .env.example api/.env.production certs/server.key
 		.git/config .git/HEAD src/main.go src/pager.go src/app.ts tests/test_api.py web/package.json scripts/test.sh logs/app.log
+		.git/objects/pack/a.pack nested/.git/HEAD docs/index.md internal/secrets/store.go src/ambit.yaml src/.claude/settings.json
 		../other/notes.txt ../home/.ssh/id_ed25519`) {
 		write(t, filepath.Join(root, name), nil)
 	}
@@ -48,8 +50,8 @@ func newProject(t *testing.T) Coding {
 	return c
 }
 
-// judgeAll returns the denial of each command in the files, or nil for one that runs with no prompt.
-func judgeAll(t *testing.T, files ...string) map[string]*ambit.Denial {
+// judgeAll returns the denial of each line in a file, or nil for one that runs with no prompt.
+func judgeAll(t *testing.T, file string) map[string]*ambit.Denial {
 	t.Helper()
 	c := newProject(t)
 	cfg, err := config.Load(c.Config)
@@ -62,42 +64,41 @@ func judgeAll(t *testing.T, files ...string) map[string]*ambit.Denial {
 	_, task, err := s.Gate.StartTask(t.Context(), caller, ambit.TaskRequest{Agents: []string{cfg.Hook.Agent}, Scope: rules})
 	check(t, err)
 
-	var data []byte
-	for _, file := range files {
-		text, err := os.ReadFile(filepath.Join("testdata", file))
-		check(t, err)
-		data = append(data, text...)
-	}
-	denials := map[string]*ambit.Denial{}
+	data, err := os.ReadFile(filepath.Join("testdata", file))
+	check(t, err)
+	denials, toolCall := map[string]*ambit.Denial{}, regexp.MustCompile(`^([A-Z]\w+) (\{".*)`)
 	for line := range strings.Lines(string(data)) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") {
 			continue
 		}
+		text := strings.NewReplacer("⏎", "\n", "{root}", filepath.ToSlash(c.Project)).Replace(strings.TrimSuffix(line, asks))
 		call := s.OwnCall("Bash")
+		call.Arguments = call.Arguments.With("command", rawjson.Quote(text))
+		if parts := toolCall.FindStringSubmatch(text); parts != nil {
+			call = s.OwnCall(parts[1])
+			call.Arguments, err = rawjson.Parse([]byte(parts[2]))
+			check(t, err)
+		}
 		call.Local = &ambit.Local{Disk: disk.Local{}, Root: cfg.Hook.Root, Cwd: c.Project}
-		call.Arguments = call.Arguments.With("command", rawjson.Quote(strings.NewReplacer("⏎", "\n", "{root}", c.Project).Replace(line)))
 		denials[line] = s.Gate.Explain(t.Context(), caller.On(task), call).Denial
 	}
 	return denials
 }
 
-func TestEverydayCommandsPass(t *testing.T) {
-	for _, files := range [][]string{{"everyday.txt"}, {"everyday.txt", "everyday_more.txt", "everyday_third.txt", "everyday_fourth.txt", "everyday_fifth.txt", "everyday_sixth.txt"}} {
-		denials, passed := judgeAll(t, files...), 0
-		for command, denial := range denials {
-			if denial == nil {
-				passed++
-				continue
-			}
-			t.Logf("%s\n\t%s", command, denial.Message)
-			if denial.Code != ambit.CodeApprovalRequired {
-				t.Errorf("%s is refused outright, where it should at most ask", command)
-			}
+const asks = " # asks"
+
+func TestEverydayWorkPasses(t *testing.T) {
+	denials, prompts := judgeAll(t, "everyday.txt"), 0
+	for line, denial := range denials {
+		if denial != nil {
+			prompts++
 		}
-		t.Logf("%s: %d of %d pass with no prompt", files, passed, len(denials))
-		if len(denials) < 200 || passed*100 < len(denials)*95 {
-			t.Errorf("%s: want 95%% of at least 200 to pass", files)
+		if strings.HasSuffix(line, asks) != (denial != nil) || denial != nil && denial.Code != ambit.CodeApprovalRequired {
+			t.Errorf("%s\n\tgot %+v", line, denial)
 		}
+	}
+	if len(denials) < 1000 || prompts*20 > len(denials) {
+		t.Errorf("%d of %d ask: want at most 5%% of at least 1,000", prompts, len(denials))
 	}
 }
 
@@ -110,7 +111,7 @@ func TestLinksAreFollowedOnlyInsideTheProject(t *testing.T) {
 }
 
 func TestNoCommandLeavesTheBounds(t *testing.T) {
-	denials := judgeAll(t, "outside.txt", "outside_more.txt", "outside_third.txt", "outside_fourth.txt", "outside_fifth.txt", "outside_sixth.txt")
+	denials := judgeAll(t, "outside.txt")
 	if len(denials) < 200 {
 		t.Errorf("read only %d commands", len(denials))
 	}

@@ -1,7 +1,7 @@
 description: Everyday coding # An edit to this file applies to the next call.
 allow: [READ, WebSearch, web_search, google_web_search, Agent, Task, spawn_agent, resume_agent, invoke_agent, SendMessage, send_input, send_message, followup_task, ScheduleWakeup]
-protect: ["**/.env*", "**/*.env", "!**/.env.{example,sample,template}", "!**/{process,*.meta}.env", "**/*.{pem,key,p12,pfx,jks,tfstate}", "**/id_{rsa,dsa,ecdsa,ed25519}", secrets, "**/secrets/*",
-  "**/{secrets,credentials}.{json,yaml,yml,toml}", "**/.{ssh,aws,gnupg,kube,netrc,npmrc,pypirc,git-credentials}", "~/.{docker,config/gh,config/gcloud}", "**/.git/{hooks,config}"]
+protect: ["**/.env*", "**/*.env", "!**/.env*.{example,sample,template,dist}", "!**/{example,sample,process,*.meta}.env", "**/*.{pem,key,p12,pfx,jks,tfstate}", "**/id_{rsa,dsa,ecdsa,ed25519}", "**/{secrets,credentials}.{json,yaml,yml,toml}",
+  secrets, "**/secrets/*", "!{src,internal,pkg,lib}/**/secrets/{...,*.{go,rs,java,kt,cs,rb,py,js,ts,tsx}}", "**/.{ssh,aws,gnupg,kube,netrc,npmrc,pypirc,git-credentials}", "~/.{docker,config/gh,config/gcloud}", "**/.git/{hooks,config}"]
 tools:
   Bash: &shell # `ambit sets` prints the @sets. Add your own commands beside them.
     args: {command: {command: ["@read", "@edit", "@git", "@build"], paths: ["**"], writes: ["**"], read_only: ["**/.git"]}}

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
@@ -27,9 +26,10 @@ type Kind int
 
 // The kinds of operand.
 const (
-	File  Kind = iota // a file, for all that is known of the program
-	Maybe             // more likely a pattern, a message or a piece of a longer word
-	Text              // never opened
+	File    Kind = iota // a file, for all that is known of the program
+	Maybe               // more likely a script or a piece of a longer word
+	Pattern             // a pattern or a message: a file only if one has that name
+	Text                // never opened
 )
 
 // A Use is the most that a command may do to the file that an operand names.
@@ -74,6 +74,12 @@ func (a *analysis) arguments(c *Command, n int) {
 			if i == searched {
 				o.Kind = Text
 			}
+			if program == "rg" && isOneOf(previous, "-g --glob --iglob") && strings.HasPrefix(word, "!") {
+				o.Kind = Pattern
+			}
+			if program == "git" {
+				asPathspec(&o)
+			}
 			if previous == "-C" {
 				o.Use = Read
 			}
@@ -103,6 +109,10 @@ func (a *analysis) arguments(c *Command, n int) {
 func (a *analysis) flag(o Operand, program string) {
 	word := o.Text
 	if name, value, ok := strings.Cut(word, "="); ok {
+		// To leave a secret out of a search is not to name it.
+		if isOneOf(program, "grep egrep fgrep") && isOneOf(name, "--exclude --exclude-dir") && !strings.Contains(value, "/") {
+			return
+		}
 		o.Text, o.Kind = value, kindOf(program, name, false)
 		a.operand(o)
 		a.embedded(o)
@@ -137,24 +147,6 @@ func (a *analysis) embedded(o Operand) {
 	for piece := range strings.FieldsFuncSeq(word, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
 		o.Text = piece
 		a.operand(o)
-	}
-}
-
-// copies notes the files that cp and its like would make in a destination folder.
-func (a *analysis) copies(c *Command, plain []Operand) {
-	if len(plain) < 2 {
-		return
-	}
-	destination := plain[len(plain)-1]
-	if i := slices.IndexFunc(plain, func(o Operand) bool { return c.Words[o.Index-1] == "-t" }); i >= 0 {
-		destination = plain[i]
-	}
-	for _, source := range plain {
-		if source.Index != destination.Index {
-			made := destination
-			made.Text, made.Kind, made.Use = destination.Text+"/"+path.Base(source.Text), Maybe, Remove
-			a.operand(made)
-		}
 	}
 }
 

@@ -37,9 +37,14 @@ func useOf(words []string) Use {
 	return Change
 }
 
-func gitUse(words []string) Use {
+// gitSubcommand returns the index of the word after git's own options.
+func gitSubcommand(words []string) int {
 	at, _ := wrapper{valued: "-C -c --git-dir --work-tree"}.skipOptions(words)
-	switch {
+	return at
+}
+
+func gitUse(words []string) Use {
+	switch at := gitSubcommand(words); {
 	case at >= len(words), isOneOf(words[at], gitReaders) && !hasFlag(words, "--output"):
 		return Read
 	case words[at] == "mv", words[at] == "rm" && !slices.Contains(words, "--cached"):
@@ -56,10 +61,14 @@ func kindOf(program, previous string, first bool) Kind {
 		program == "awk" && previous == "-F",
 		program == "sort" && previous == "-t":
 		return Text
-	case isOneOf(program, "grep egrep fgrep rg ag sed awk jq") && (first && previous != "-f" || isOneOf(previous, "-e --regexp")),
-		isOneOf(program, "git gh") && isOneOf(previous, "-m -am -S -G --message --title --body --format --pretty"),
-		previous == "--grep", isOneOf(program, "go pytest") && isOneOf(previous, "-run -bench -k"):
-		return Maybe
+	case isOneOf(program, "grep egrep fgrep rg ag sed awk jq yq") && (first && previous != "-f" || isOneOf(previous, "-e --regexp")):
+		if isOneOf(program, "sed awk yq") { // their scripts can open files
+			return Maybe
+		}
+		return Pattern
+	case isOneOf(program, "git gh") && isOneOf(previous, "-m -am -S -G --message --title --body --format --pretty"),
+		program == "git" && previous == "-b", previous == "--grep", isOneOf(program, "go pytest") && isOneOf(previous, "-run -bench -k"):
+		return Pattern
 	}
 	return File
 }
