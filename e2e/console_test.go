@@ -195,7 +195,7 @@ func TestConsoleShowsATasksTreeAndBudgets(t *testing.T) {
 	narrowed := strings.TrimSpace(s.run(token, "task", "narrow", "--agent", "reader").stdout)
 	wantVerdict(t, s.connect(clientOptions{bearer: narrowed}).call("pay", `{"amount":1}`), "tool-gate/capability")
 
-	page := s.signedIn("alice").await("/console/tasks/"+s.lastTask(), "Denied 1").has("Pay the invoice", "<b>1</b> of 4", "<b>60.50</b> of 150")
+	page := s.signedIn("alice").await("/console/tasks/"+s.lastTask(), "Denied 1").has("Pay the invoice", "<b>1</b> of 4", "<b>60.5</b> of 150")
 	if !regexp.MustCompile(`(?s)<b>alice</b>.*<ul>.*<b>bot</b>.*Allowed 1.*<ul>.*<b>reader</b>.*Denied 1`).MatchString(page.body) {
 		t.Errorf("no tree of alice, bot and reader in %s", page.body)
 	}

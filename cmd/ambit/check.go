@@ -8,7 +8,6 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/check"
 	"github.com/ambit-gate/ambit/internal/config"
-	"github.com/ambit-gate/ambit/internal/inspect"
 )
 
 func checkCommand() *cobra.Command {
@@ -20,7 +19,7 @@ It asks each upstream for its lists, and calls no tool. It exits with 1 if it fi
 		Example: `  ambit check
   ambit check --offline --agent assistant scopes/*.yaml`,
 	}
-	var o check.Options
+	o := check.Options{Progress: os.Stderr}
 	cmd.Flags().StringArrayVar(&o.Scopes, "task", nil, "a scope `file` to check, as an argument is")
 	cmd.Flags().StringArrayVar(&o.Agents, "agent", nil, "the `id` of an agent that the scopes are for (default: every agent)")
 	cmd.Flags().BoolVar(&o.Offline, "offline", false, "start and ask no upstream")
@@ -31,9 +30,8 @@ It asks each upstream for its lists, and calls no tool. It exits with 1 if it fi
 			return err
 		}
 		o.Dir, o.Scopes = filepath.Dir(configPath(cmd)), append(o.Scopes, files...)
-		stop := inspect.ShowWaiting(os.Stderr)
 		report, err := check.Run(cmd.Context(), cfg, o)
-		if stop(); err != nil {
+		if err != nil {
 			return err
 		}
 		return verdict(printAs(*asJSON, report, report.Print), report.OK)

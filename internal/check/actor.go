@@ -30,7 +30,7 @@ func (c *checker) actors() (actors []*actor) {
 				actors = append(actors, c.newActor(agent, task, c.items))
 			}
 		}
-		if len(c.Scopes) > 0 || agent != nil && (agent.cuts == nil || c.cfg.Agents[agent.name].RequireTask) {
+		if len(c.Scopes) > 0 || agent != nil && (agent.reach == nil || c.cfg.Agents[agent.name].RequireTask) {
 			continue
 		}
 		if hook := c.cfg.Hook; hook.Task == "" {

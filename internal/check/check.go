@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -32,6 +33,8 @@ type Options struct {
 	// Offline asks no upstream. Auth is for those that take each person's own token.
 	Offline bool
 	Auth    upstream.Auth
+	// Progress hears of upstreams that are slow to answer.
+	Progress io.Writer
 }
 
 type checker struct {

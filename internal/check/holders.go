@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/source"
+	"golang.org/x/sync/errgroup"
 )
 
 // A holder is a role or an agent.
@@ -21,38 +23,48 @@ type holder struct {
 	at   place
 	// rules is its standing scope, or nil.
 	rules *rules
-	// cuts holds why it cannot use an item. It is nil for an agent whose capability only a supplier knows.
-	cuts map[*item]ambit.Reach
+	// reach holds what the gate said of each item, or for an agent each that its lists name.
+	// It is nil for an agent whose capability only a supplier knows.
+	reach map[*item]ambit.Reach
 }
 
-func (h *holder) reaches(it *item) bool { return h.cuts[it].Code == "" }
+func (h *holder) reaches(it *item) bool {
+	reach, asked := h.reach[it]
+	return h.reach == nil || asked && (reach.Code == "" || reach.Code == ambit.CodeTaskRequired)
+}
 
 // surveyor is no agent's name, since a chain may not hold its own principal.
 const surveyor = "(check)"
 
 // survey asks the gate what each role can do alone, and each agent for a person who has every role.
 func (c *checker) survey(ctx context.Context) {
-	uses := make([]ambit.Call, len(c.items))
-	for i, it := range c.items {
-		uses[i] = it.use
-	}
-	ask := func(h *holder, caller ambit.Caller) {
-		h.cuts = map[*item]ambit.Reach{}
-		for i, reach := range c.snapshot.Gate.Survey(ctx, caller, uses) {
-			if reach.Code != "" && reach.Code != ambit.CodeTaskRequired {
-				h.cuts[c.items[i]] = reach
+	var asking errgroup.Group
+	asking.SetLimit(runtime.GOMAXPROCS(0))
+	ask := func(h *holder, caller ambit.Caller, items []*item) {
+		asking.Go(func() error {
+			uses := make([]ambit.Call, len(items))
+			for i, it := range items {
+				uses[i] = it.use
 			}
-		}
+			h.reach = make(map[*item]ambit.Reach, len(items))
+			for i, reach := range c.snapshot.Gate.Survey(ctx, caller, uses) {
+				h.reach[items[i]] = reach
+			}
+			return nil
+		})
 	}
 	for _, role := range c.roles {
-		ask(role, ambit.Caller{Principal: surveyor, Roles: []string{role.name}})
+		ask(role, ambit.Caller{Principal: surveyor, Roles: []string{role.name}}, c.items)
 	}
 	everyRole := ambit.Caller{Principal: surveyor, Roles: slices.Collect(maps.Keys(c.cfg.Roles))}
-	for _, agent := range c.agents {
-		if c.cfg.Agents[agent.name].HasCapability() {
-			ask(agent, everyRole.Through(agent.name))
+	for _, h := range c.agents {
+		if agent := c.cfg.Agents[h.name]; agent.HasCapability() {
+			ask(h, everyRole.Through(h.name), filter(c.items, func(it *item) bool {
+				return slices.ContainsFunc(granted(agent, it.kind), func(name string) bool { return pattern.Match(name, it.Name) })
+			}))
 		}
 	}
+	_ = asking.Wait() // none fails
 }
 
 func (c *checker) checkHolders() {
@@ -88,17 +100,16 @@ func (c *checker) checkHolders() {
 }
 
 func (c *checker) idle(h *holder) bool {
-	return h.cuts != nil && !slices.ContainsFunc(c.items, h.reaches)
+	return h.reach != nil && !slices.ContainsFunc(c.items, h.reaches)
 }
 
 // nearestMiss says what cuts the item that got furthest.
 func (c *checker) nearestMiss(h *holder) string {
-	agent, isAgent := c.cfg.Agents[h.name]
-	isAgent = isAgent && slices.Contains(c.agents, h)
+	isAgent := slices.Contains(c.agents, h)
 	why := ""
 	for _, it := range c.items {
-		named := slices.ContainsFunc(granted(agent, it.kind), func(name string) bool { return pattern.Match(name, it.Name) })
-		switch cut, d := h.cuts[it], it.declared; {
+		cut, named := h.reach[it]
+		switch d := it.declared; {
 		case cut.Code == ambit.CodeToolOutOfScope:
 			return fmt.Sprintf(": a standing scope leaves out %s", it.Name)
 		case !isAgent || !named || why != "":

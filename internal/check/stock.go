@@ -89,13 +89,13 @@ func (c *checker) stockAssumed(u *config.Upstream, kind policy.Kind, mentioned [
 
 // stockOwn adds the tools that are judged but not proxied.
 func (c *checker) stockOwn(mentioned []string) {
-	own := slices.Collect(maps.Keys(c.cfg.Tools.Entries))
+	own, forHook := slices.Collect(maps.Keys(c.cfg.Tools.Entries)), c.forHook()
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(own, witnesses(own, mentioned)...)))) {
 		key, declared, ok := c.cfg.Tools.Find(name)
 		if !ok || c.stock[itemKey{policy.Tool, name}] != nil {
 			continue
 		}
-		if declared.Position != config.BuiltIn || c.forHook() || slices.Contains(mentioned, name) && !c.cfg.OnlyInHook(name) {
+		if declared.Position != config.BuiltIn || forHook || slices.Contains(mentioned, name) && !c.cfg.OnlyInHook(name) {
 			c.put(policy.Tool, c.snapshot.OwnCall(name), declared).assumed = !pattern.IsLiteral(key)
 		}
 	}
@@ -138,7 +138,13 @@ func (c *checker) mentioned() map[policy.Kind][]string {
 }
 
 func granted(agent config.Agent, kind policy.Kind) []string {
-	return map[policy.Kind][]string{policy.Tool: agent.Tools, policy.Prompt: agent.Prompts, policy.Resource: agent.Resources}[kind]
+	switch kind {
+	case policy.Prompt:
+		return agent.Prompts
+	case policy.Resource:
+		return agent.Resources
+	}
+	return agent.Tools
 }
 
 // isWord reports whether a name is a category or an action.

@@ -34,6 +34,7 @@ func (c *checker) askUpstreams(ctx context.Context) map[*config.Upstream]*inspec
 		}
 		return nil
 	}
+	defer inspect.ShowWaiting(c.Progress)()
 	offers := map[*config.Upstream]*inspect.Offer{}
 	for i, answer := range inspect.New(c.cfg, c.Auth, nil).All(ctx, c.cfg.Upstreams) {
 		u := c.cfg.Upstreams[i]
