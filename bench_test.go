@@ -6,6 +6,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/task"
 )
 
@@ -20,19 +21,17 @@ func BenchmarkVerifyAndJudge(b *testing.B) {
 	token := f.start("{allow: [READ], tools: {send_money: {args: {to: {one_of: [dana, lee]}, amount: {max: 100}}}}}")
 	token = f.narrow(token, "billing", "tools: {send_money: {args: {to: dana, amount: {max: 50}}}}")
 	token = f.narrow(token, "helper", "tools: {send_money: {open: true}}")
-	token, err := task.Narrow(token, task.Narrowing{Expires: time.Now().Add(time.Hour)})
-	if err != nil {
-		b.Fatal(err)
+	parent := token
+	narrowed := func(seconds int) string {
+		return testkit.Must(task.Narrow(parent, task.Narrowing{Expires: time.Now().Add(time.Hour + time.Duration(seconds)*time.Second)}))
 	}
-	call, warm := callOf(payDana), task.NewVerifier(keys)
-	for name, verifier := range map[string]func() *task.Verifier{
-		"no cache": func() *task.Verifier { return task.NewVerifier(keys) },
-		"cached":   func() *task.Verifier { return warm },
-	} {
+	token = narrowed(-1)
+	call := callOf(payDana)
+	run := func(name string, verify func() (*task.Task, *task.Proof, error)) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				t, _, err := verifier().Verify(token, task.Request{}, time.Now())
+				t, _, err := verify()
 				if err != nil {
 					b.Fatal(err)
 				}
@@ -42,6 +41,19 @@ func BenchmarkVerifyAndJudge(b *testing.B) {
 			}
 		})
 	}
+	run("no cache", func() (*task.Task, *task.Proof, error) {
+		return task.NewVerifier(keys).Verify(token, task.Request{}, time.Now())
+	})
+	// Far more tokens than a Verifier remembers, which differ in their last block.
+	warm, others, n := task.NewVerifier(keys), make([]string, 1000), 0
+	for i := range others {
+		others[i] = narrowed(i)
+	}
+	run("new token, known scopes", func() (*task.Task, *task.Proof, error) {
+		n++
+		return warm.Verify(others[n%len(others)], task.Request{}, time.Now())
+	})
+	run("cached", func() (*task.Task, *task.Proof, error) { return warm.Verify(token, task.Request{}, time.Now()) })
 }
 
 // BenchmarkSpend judges the same call on SQLite with and without budgets. The difference is what spending adds.

@@ -178,9 +178,9 @@ func roles(v jsontext.Value) []string {
 
 // texts returns a string, or the strings in a list. Anything else gives none.
 func texts(v jsontext.Value) []string {
-	elements, err := rawjson.Elements(v)
-	if err != nil {
-		elements = []jsontext.Value{v}
+	elements := []jsontext.Value{v}
+	if v.Kind() == '[' {
+		elements, _ = rawjson.Elements(v) // the claims have been parsed
 	}
 	var found []string
 	for _, element := range elements {

@@ -21,12 +21,13 @@ const (
 	proofRequired = "required"
 	maxAgentSize  = 512
 	blockKeySize  = 12
+	longBlock     = 1 << 10
 	// lastSecond ends the year 9999. A count of milliseconds, given by mistake, is past it.
 	lastSecond = 253402300799
 )
 
 // task reads the blocks.
-func (e envelope) task(scopes *scopeMemo) (*Task, error) {
+func (e envelope) task(scopes scopeReader) (*Task, error) {
 	caveats := e.Caveats()
 	t := &Task{ID: e.taskID, KeyID: e.keyID, Blocks: make([]Block, len(caveats)), macaroon: e.Macaroon}
 	// The signing key and the first block's bytes stay out of the digest: a task
@@ -41,7 +42,7 @@ func (e envelope) task(scopes *scopeMemo) (*Task, error) {
 			digest = sha256.Sum256(scratch)
 		}
 		parse := rawjson.ParseDeep
-		if len(caveat.Id) > 2*sharedScope {
+		if len(caveat.Id) > longBlock {
 			parse = rawjson.Parse // which leaves the rules of a scope that may be known
 		}
 		members, err := parse(caveat.Id)
@@ -68,7 +69,7 @@ func (t *Task) patternMemory() (size int) {
 	return size
 }
 
-func (t *Task) readFirst(b *Block, members rawjson.Object, scopes *scopeMemo) error {
+func (t *Task) readFirst(b *Block, members rawjson.Object, scopes scopeReader) error {
 	for _, m := range members {
 		var err error
 		switch m.Name {
@@ -104,7 +105,7 @@ func (t *Task) readFirst(b *Block, members rawjson.Object, scopes *scopeMemo) er
 	return nil
 }
 
-func (t *Task) readLater(b *Block, members rawjson.Object, scopes *scopeMemo) error {
+func (t *Task) readLater(b *Block, members rawjson.Object, scopes scopeReader) error {
 	for _, m := range members {
 		var err error
 		if m.Name != "agent" {
@@ -125,13 +126,13 @@ func (t *Task) readLater(b *Block, members rawjson.Object, scopes *scopeMemo) er
 }
 
 // readLimit reads a member that any block may have.
-func (b *Block) readLimit(m rawjson.Member, scopes *scopeMemo) (err error) {
+func (b *Block) readLimit(m rawjson.Member, scopes scopeReader) (err error) {
 	switch m.Name {
 	case "scope":
 		if m.Value.Kind() != '{' {
 			return errors.New("must be an object")
 		}
-		b.Scope, err = readScope(m, scopes)
+		b.Scope, err = scopes.read(m)
 	case "expires":
 		b.Expires, err = readTime(m.Value)
 	case "proof":

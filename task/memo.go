@@ -16,8 +16,6 @@ const (
 	largeRooms = 4
 	// bytesPerCharacter is about what a task or a scope takes for each character of its text, patterns aside.
 	bytesPerCharacter = 16
-	// sharedScope is the length from which finding a scope is much quicker than reading it.
-	sharedScope = 512
 )
 
 type memoKey struct {
@@ -59,22 +57,27 @@ type scopeEntry struct {
 	size  int
 }
 
-// A scopeMemo holds long scopes by their text, which many tasks have in common.
+// A scopeMemo holds scopes by their text, which many tasks have in common.
 type scopeMemo = memo.Memo[[sha256.Size]byte, scopeEntry]
 
-// readScope reads a block's scope. With nil scopes it remembers nothing.
-func readScope(m rawjson.Member, scopes *scopeMemo) (*scope.Scope, error) {
-	if len(m.Value) < sharedScope || scopes == nil {
+// A scopeReader reads the scopes of one token.
+type scopeReader struct {
+	known *scopeMemo // may be nil
+	// tokenSize counts against the memo, as a scope keeps its token's bytes alive.
+	tokenSize int
+}
+
+func (r scopeReader) read(m rawjson.Member) (*scope.Scope, error) {
+	if r.known == nil {
 		return scope.FromObject(m.Object())
 	}
 	digest := sha256.Sum256(m.Value)
-	if known, ok := scopes.Get(digest); ok {
+	if known, ok := r.known.Get(digest); ok {
 		return known.scope, nil
 	}
-	// Parse copies the text, so the memo keeps no token alive.
-	s, err := scope.Parse(m.Value)
+	s, err := scope.FromObject(m.Object())
 	if err == nil {
-		scopes.Put(digest, scopeEntry{s, bytesPerCharacter*len(m.Value) + s.PatternMemory()})
+		r.known.Put(digest, scopeEntry{s, r.tokenSize + bytesPerCharacter*len(m.Value) + s.PatternMemory()})
 	}
 	return s, err
 }

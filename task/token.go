@@ -40,7 +40,7 @@ func Inspect(token string) (*Task, error) {
 	if err != nil {
 		return nil, invalid(err)
 	}
-	t, err := e.task(nil)
+	t, err := e.task(scopeReader{})
 	if err != nil {
 		return nil, invalid(err)
 	}

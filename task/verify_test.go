@@ -94,7 +94,7 @@ func TestTasksShareOnlyTheSameScope(t *testing.T) {
 		}
 		return verified.Blocks[0].Scope
 	}
-	for _, n := range []int{8, 100} {
+	for _, n := range []int{1, 100} {
 		if first := scopeOf(longScope(n, 1)); scopeOf(longScope(n, 2)) == first || scopeOf(longScope(n, 1)) != first {
 			t.Errorf("with %d tools, a scope was shared wrongly or not at all", n)
 		}
