@@ -111,12 +111,12 @@ func (t *tx) Spend(s state.Spend) error {
 		}
 		e.after = new(big.Rat).Add(e.after, s.Amount)
 		if expires := s.Expires.UnixMicro(); i == 0 && expires > e.expires {
-			_, err = t.exec(`INSERT INTO spends (counter, spent_at, sum_before, sum_after, expires) VALUES ($1, $2, $3, $4, $5)
+			err = t.send(`INSERT INTO spends (counter, spent_at, sum_before, sum_after, expires) VALUES ($1, $2, $3, $4, $5)
 				ON CONFLICT (counter, spent_at) DO UPDATE SET sum_after = excluded.sum_after, expires = excluded.expires`,
 				counter, e.at, phrase.Decimal(e.before), phrase.Decimal(e.after), expires)
 		} else {
 			// Leaving the expiry alone saves writing a page of its index.
-			_, err = t.exec(`UPDATE spends SET sum_before = $3, sum_after = $4 WHERE counter = $1 AND spent_at = $2`,
+			err = t.send(`UPDATE spends SET sum_before = $3, sum_after = $4 WHERE counter = $1 AND spent_at = $2`,
 				counter, e.at, phrase.Decimal(e.before), phrase.Decimal(e.after))
 		}
 		if err != nil {

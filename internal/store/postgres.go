@@ -116,22 +116,24 @@ func (b *postgres) transact(ctx context.Context, lock string, fn func(session) e
 		return err
 	}
 	defer turn.end()
-	// At this level, whatever the server's default, each statement sees what the lock's last holder wrote.
-	transaction, err := b.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	conn, err := b.pool.Conn(ctx)
 	if err != nil {
 		return err
 	}
-	defer transaction.Rollback()
-	q := session{ctx, transaction}
+	p := &pipeline{conn: conn}
+	defer p.close(ctx)
+	// At this level, whatever the server's default, each statement sees what the lock's last holder wrote.
+	p.queued.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	// The timeout frees the lock if this replica freezes or is cut off while it holds it.
-	if _, err := q.exec(`SELECT set_config('idle_in_transaction_session_timeout', $1, true), pg_advisory_xact_lock($2)`,
-		strconv.FormatInt(patience.Milliseconds(), 10), id); err != nil {
+	p.queued.Queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true), pg_advisory_xact_lock($2)`,
+		strconv.FormatInt(patience.Milliseconds(), 10), id)
+	if err := p.flush(ctx); err != nil {
 		return err
 	}
-	if err := fn(q); err != nil {
+	if err := fn(session{ctx, p}); err != nil {
 		return err
 	}
-	return transaction.Commit()
+	return p.commit(ctx)
 }
 
 // update leaves it to the server to flush concurrent commits together.

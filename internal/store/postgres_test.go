@@ -3,6 +3,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/url"
@@ -99,6 +100,30 @@ func TestLoneMarksOnAStrictServer(t *testing.T) {
 	p := newPostgresPlace(t)
 	p.url += "&default_transaction_isolation=serializable"
 	checkLoneMarks(t, p.open(t))
+}
+
+// However a transaction fails, Update says so, nothing is kept, and the connection serves the next one.
+func TestAPipelineReportsEveryFailure(t *testing.T) {
+	s := newPostgresPlace(t).open(t)
+	for name, fail := range map[string]func(*tx, context.CancelFunc){
+		"a statement that was only sent": func(t *tx, _ context.CancelFunc) { _ = t.send(`SELECT 1 / $1::int`, 0) },
+		"one that cannot be prepared":    func(t *tx, _ context.CancelFunc) { _ = t.send(`SELECT FROM nowhere`) },
+		"an error that was overlooked":   func(t *tx, _ context.CancelFunc) { _, _ = t.exec(`SELECT 1 / $1::int`, 0) },
+		"a caller who hangs up":          func(_ *tx, hangUp context.CancelFunc) { hangUp() },
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		err := s.Update(ctx, "alice", func(update state.Tx) error {
+			must(update.Mark("task", name, later))
+			fail(update.(*tx), cancel)
+			return nil
+		})
+		cancel()
+		update(t, s, func(tx state.Tx) {
+			if kept := must(tx.Marked("task", name)); kept || err == nil {
+				t.Errorf("%s: kept %v, error %v", name, kept, err)
+			}
+		})
+	}
 }
 
 func TestFrozenReplicaLosesItsLock(t *testing.T) {

@@ -36,6 +36,16 @@ func (q session) exec(query string, args ...any) (int64, error) {
 	return result.RowsAffected()
 }
 
+// send runs a statement before the next one, or the commit. Its error may come from either.
+func (q session) send(query string, args ...any) error {
+	if p, ok := q.db.(*pipeline); ok {
+		p.queued.Queue(query, args...)
+		return nil
+	}
+	_, err := q.exec(query, args...)
+	return err
+}
+
 // all returns a query's rows.
 func all[T any](q session, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := q.db.QueryContext(q.ctx, query, args...)
