@@ -1,7 +1,11 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,12 +28,30 @@ func configPath(cmd *cobra.Command) string { return cmd.Flag("config").Value.Str
 func loadConfig(cmd *cobra.Command) (*config.Config, error) {
 	path := configPath(cmd)
 	cfg, err := config.Load(path)
+	if errors.Is(err, fs.ErrNotExist) && !cmd.Flag("config").Changed {
+		// It is only named: a folder above may be someone else's, and a config starts programs.
+		if above := findAbove(path); above != "" {
+			return nil, app.ConfigError(fmt.Errorf("this folder has no %s; to use the one above it, add -c %s", path, above))
+		}
+	}
 	if err != nil && slices.Contains(stateCommands, strings.Fields(cmd.CommandPath())[1]) {
 		if partial := loadWithoutUpstreamSecrets(path); partial != nil {
 			return partial, nil
 		}
 	}
 	return cfg, app.ConfigError(err)
+}
+
+// findAbove returns the nearest file of a name in the folders above this one, or "".
+func findAbove(name string) string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		path := filepath.Join(filepath.Dir(dir), name)
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
 }
 
 // loadWithoutUpstreamSecrets returns nil if the config has any fault besides their being unset.

@@ -20,6 +20,9 @@ func (a *Answer) annotate(s *app.Snapshot, q *Question, caller *ambit.Caller, ca
 	if len(caller.Chain) == 0 && len(s.Config.Agents) > 0 && caller.Principal != "" {
 		a.Hints = append(a.Hints, "with no --agent, this is the person's own call")
 	}
+	if task := s.Config.Hook.Task; task != "" && caller.Task == nil && q.Who.ScopeFile == "" && call.Local != nil {
+		a.Hints = append(a.Hints, "the hook would also hold this call to its scope; to try that, add --task "+task)
+	}
 	if q.Token == "" && len(s.Config.Issuers) > 0 {
 		a.Unchecked = append(a.Unchecked, "roles and claims that the person's own token would carry")
 	}
