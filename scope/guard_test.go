@@ -35,7 +35,7 @@ func TestGuardInShellText(t *testing.T) {
 			`python3 -c "open('ambit.yaml','w')"`, "cd src && rm ../ambit.yaml", "echo ambit.yaml | xargs rm", "rm -rf .claude", "mv .claude x", "rm -rf .", "rm -rf ~/state", "mv ../ws ../x", "find . -delete", "find -delete", "find -L . -delete",
 			"find . -name '*.yaml' -exec rm {} +", "echo 'rm ambit.yaml' | sh", "for f in main.go ambit.yaml src; do rm $f; done", "rm $(ls ambit.yaml)",
 			"git rm '*.yaml'", "git rm '.cl*json'", "git -C src rm '../amb*'", "git checkout old -- .claude", "git checkout old -m ambit.yaml", "cp -rT src .", "cp -r src/ .", "rsync -a src/ .",
-			"cp -t. /tmp/ambit.yaml", "cp -vt . /tmp/ambit.yaml", "mv --target-directory=. /tmp/ambit.yaml", "cd /tmp && cp --parents .claude/settings.json $T/ws",
+			"cp -t. /tmp/ambit.yaml", "cp -- -t /tmp/ambit.yaml .", "cp -rT 1 .", "cp -vt . /tmp/ambit.yaml", "mv --target-directory=. /tmp/ambit.yaml", "cd /tmp && cp --parents .claude/settings.json $T/ws",
 			"ambit revoke --user a", "ambit -c f keys rotate", "ambit --json task list", "ambit unheard-of", "/usr/local/bin/ambit init", "AMBIT.exe serve", "am'b'it hook x", "env X=1 ambit stdio", "ls; sudo -u a ambit task new",
 			"sh -c 'ambit approvals allow 1'", "echo $(ambit keys rotate)", "strace -f ambit backup f", "strace -f ambit revoke", "go run ./cmd/ambit task new", "tmux new 'ambit revoke'", "echo revoke | xargs ambit", "$(which ambit) revoke",
 			"A=ambit; $A revoke", "ambit $X", "echo 'ambit revoke' | bash", "f() { ambit revoke; }", `find . -exec ambit revoke \;`, "eval ambit revoke", "python3 <<E\nos.system('ambit revoke')\nE",

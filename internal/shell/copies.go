@@ -36,14 +36,14 @@ func (a *analysis) copies(c *Command, plain []Operand) {
 // destinationOf returns the value of -t, however that is spelt, or else the last operand.
 func destinationOf(c *Command, plain []Operand) (Operand, bool) {
 	for i, word := range c.Words {
+		if word == "--" || Program(c.Words[0]) == "rsync" { // rsync's -t keeps times
+			break
+		}
 		name, folder, _ := strings.Cut(word, "=")
 		if before, _, found := strings.Cut(bundle(word), "t"); found {
 			folder = word[len("-"+before+"t"):]
 		} else if !abbreviates(name, "--target-directory") {
 			continue
-		}
-		if Program(c.Words[0]) == "rsync" { // its -t keeps times
-			break
 		}
 		if folder == "" && i+1 < len(c.Words) {
 			i++
@@ -51,7 +51,7 @@ func destinationOf(c *Command, plain []Operand) (Operand, bool) {
 		}
 		return Operand{Text: folder, Dir: c.Dir, Command: c, Index: i}, folder != ""
 	}
-	if len(plain) < 2 {
+	if len(plain) == 0 {
 		return Operand{}, false
 	}
 	return plain[len(plain)-1], true
