@@ -15,7 +15,7 @@ type gateway struct {
 	url    string
 	// copies is how many more upstreams there are. With any, each has a prefix.
 	copies int
-	// byName declares each tool under its exact name.
+	// byName declares each tool under its exact name, and grants it so to the last agent.
 	byName bool
 	// resources is how many patterns of resources are declared, and principals how many people.
 	resources, principals int
@@ -37,11 +37,25 @@ roles:
 agents:
   planner: {tools: ["*"], resources: ["*"], max_risk: high, start_tasks: true}
   worker: {tools: ["*tool_*"], resources: ["note://*"], categories: [READ], max_risk: medium, start_tasks: true}
-  helper: {tools: ["*0", "*7"], resources: ["note://*"], max_risk: low, start_tasks: true}
 `
 
-// allowed reports whether the agents of commonConfig may use the ith tool, as they may one in five.
+// allowed reports whether a chain may use the ith tool, as it may one in five.
 func allowed(i int) bool { return i%10 == 0 || i%10 == 7 }
+
+// granted returns the last agent's tools.
+func (g gateway) granted() (tools []string) {
+	if !g.byName {
+		return []string{`"*0"`, `"*7"`}
+	}
+	for u := range 1 + g.copies {
+		for i := range g.server.tools() {
+			if allowed(i) {
+				tools = append(tools, g.prefix(u)+toolName(i))
+			}
+		}
+	}
+	return tools
+}
 
 const operatorRule = `package operator
 
@@ -63,6 +77,7 @@ func (l *lab) config(name string, g gateway) string {
 		line("issuers:\n  - {url: %q, audience: [%s], roles_claim: roles}", l.issuer.URL, audience)
 	}
 	text.WriteString(commonConfig)
+	line(`  helper: {tools: [%s], resources: ["note://*"], max_risk: low, start_tasks: true}`, strings.Join(g.granted(), ", "))
 	for _, agent := range agents[:len(agents)-usualHops] {
 		line(`  %s: {tools: ["*tool_*"], actions: [view, list], max_risk: medium, start_tasks: true}`, agent)
 	}
@@ -74,9 +89,7 @@ func (l *lab) config(name string, g gateway) string {
 		} else {
 			line("    command: [%q, be, upstream, %s, %q]", l.self, onStdio, g.server.encode())
 		}
-		if g.copies > 0 {
-			line("    prefix: %s", prefix(u))
-		}
+		line("    prefix: %q", g.prefix(u))
 		line("    tools:")
 		if g.byName {
 			for i := range g.server.tools() {
@@ -97,7 +110,12 @@ func (l *lab) config(name string, g gateway) string {
 	return text.String()
 }
 
-func prefix(upstream int) string { return fmt.Sprintf("bench%d_", upstream) }
+func (g gateway) prefix(upstream int) string {
+	if g.copies == 0 {
+		return ""
+	}
+	return fmt.Sprintf("bench%d_", upstream)
+}
 
 func principal(n int64) string { return fmt.Sprint("user-", n) }
 

@@ -117,11 +117,8 @@ func list(tools int) request {
 func anyTool(g gateway) request {
 	r := echo(smallText)
 	r.members = func(dst []byte, n int64, _ string) []byte {
-		dst = append(dst, `"name":"`...)
-		if g.copies > 0 {
-			dst, n = append(dst, prefix(int(n)%(g.copies+1))...), n/int64(g.copies+1)
-		}
-		return appendArguments(fmt.Appendf(dst, `%s",`, toolName(int(n)*10%g.server.tools())), n, smallText, "")
+		upstream, turn := int(n)%(g.copies+1), int(n)/(g.copies+1)
+		return appendArguments(fmt.Appendf(dst, `"name":"%s%s",`, g.prefix(upstream), toolName(turn*10%g.server.tools())), n, smallText, "")
 	}
 	return r
 }

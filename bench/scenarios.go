@@ -65,7 +65,7 @@ func scenarios() []scenario {
 		{"budgets on SQLite, by counters", tenfold(1), func(n int) trial { return budget(n, false) }},
 		{"budgets on PostgreSQL, by counters", tenfold(1), func(n int) trial { return budget(n, true) }},
 		{"list cut to a fifth, by tools", tenfold(1000), func(n int) trial { return listing(gateway{server: server{Tools: n}}) }},
-		{"list, streamed and declared by name, by tools", tenfold(1000), func(n int) trial {
+		{"list, streamed and granted by name, by tools", tenfold(1000), func(n int) trial {
 			return listing(gateway{server: server{Tools: n, Stream: true}, byName: true})
 		}},
 		{"list of 1,000 tools, by sessions with the server", tenfold(10), func(n int) trial {
@@ -73,14 +73,18 @@ func scenarios() []scenario {
 			t.lanes = n
 			return t
 		}},
+		{"list under an operator's rule, by tools", tenfold(1000), func(n int) trial {
+			return listing(gateway{server: server{Tools: n}, rego: true})
+		}},
 		{"list of ten upstreams, by tools in all", tenfold(1000), func(n int) trial {
 			return listing(gateway{server: server{Tools: n / 10}, copies: 9})
 		}},
 		{"calls of many tools, by tools", tenfold(1000), func(n int) trial { return calling(gateway{server: server{Tools: n}}) }},
-		{"calls at ten upstreams, declared by name, by tools in all", tenfold(1000), func(n int) trial {
+		{"calls at ten upstreams, granted by name, by tools in all", tenfold(1000), func(n int) trial {
 			return calling(gateway{server: server{Tools: n / 10}, copies: 9, byName: true})
 		}},
 		{"calls of unlisted tools, by tools", tenfold(1000), func(n int) trial { return before(server{Tools: n}, unlistedTool()) }},
+		{"calls, by upstreams", tenfold(10), func(n int) trial { return calling(gateway{copies: n - 1}) }},
 		{"denied calls, by KB", tenfold(1), func(n int) trial {
 			return plain(call(ruledTool, words(n*1000), `,"bcc":"eve"`).denied("argument-out-of-scope"))
 		}},
