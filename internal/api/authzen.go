@@ -146,15 +146,18 @@ func (a *asker) readBatch() (items []item, err error) {
 	if err := a.body.CheckCase(entities...); err != nil {
 		return nil, badRequest(err)
 	}
+	defaults := slices.DeleteFunc(slices.Clone(a.body), func(m rawjson.Member) bool {
+		return !slices.Contains(entities, m.Name) || m.Value.Kind() == 'n'
+	})
 	room := a.limit
 	for i, element := range elements {
 		evaluation, err := rawjson.Parse(element)
 		if err != nil {
 			return nil, fail(http.StatusBadRequest, "evaluations[%d]: %v", i, err)
 		}
-		for _, name := range entities {
-			if absent(evaluation, name) && !absent(a.body, name) {
-				evaluation = evaluation.With(name, a.body.Get(name))
+		for _, given := range defaults {
+			if absent(evaluation, given.Name) {
+				evaluation = append(evaluation.Without(given.Name), given)
 			}
 		}
 		if room -= int64(evaluation.Size()); room < 0 {

@@ -9,7 +9,8 @@ import (
 const (
 	tokensPerSecond = 50
 	tokensBurst     = 1000
-	limitedPeople   = 1 << 14
+	// Whoever asks often stays among the last few who asked.
+	limitedPeople = 1 << 11
 )
 
 // A limiter bounds how fast each person gets tokens from this process.

@@ -27,14 +27,14 @@ type question struct {
 }
 
 func readQuestion(o rawjson.Object) (*question, error) {
-	var errs []error
+	var first error
 	text := func(text string, err error) string {
-		errs = append(errs, err)
+		first = cmp.Or(first, err)
 		return text
 	}
 	object := func(o rawjson.Object, path, name string, read ...string) rawjson.Object {
 		member, err := optionalObject(o, path, name, read...)
-		errs = append(errs, err)
+		first = cmp.Or(first, err)
 		return member
 	}
 	subject := object(o, "", "subject", "type", "id", "properties")
@@ -50,11 +50,14 @@ func readQuestion(o rawjson.Object) (*question, error) {
 		name:         text(requiredText(resource, "resource.", "id")),
 		agent:        text(optionalText(context, "context.", "agent")),
 	}
-	for key, meta := range map[string]string{"chain": wire.MetaChain, "task": wire.MetaTask} {
+	if !absent(context, "chain") {
 		// An empty chain is how most languages say that there is no agent.
-		if elements, err := rawjson.Elements(context.Get(key)); !absent(context, key) && (key == "task" || err != nil || len(elements) > 0) {
-			q.beside = q.beside.With(meta, context.Get(key))
+		if elements, err := rawjson.Elements(context.Get("chain")); err != nil || len(elements) > 0 {
+			q.beside = q.beside.With(wire.MetaChain, context.Get("chain"))
 		}
+	}
+	if !absent(context, "task") {
+		q.beside = q.beside.With(wire.MetaTask, context.Get("task"))
 	}
 	// The profile has no place for arguments. Ignoring a likely one would judge another call than the one that runs.
 	for _, arguments := range []rawjson.Object{
@@ -63,12 +66,12 @@ func readQuestion(o rawjson.Object) (*question, error) {
 		object(object(resource, "resource.", "properties", "arguments"), "resource.properties.", "arguments"),
 	} {
 		if arguments != nil && q.arguments != nil {
-			errs = append(errs, errors.New("arguments are given in more than one place"))
+			first = cmp.Or(first, errors.New("arguments are given in more than one place"))
 		} else if arguments != nil {
 			q.arguments = arguments
 		}
 	}
-	return q, cmp.Or(append(errs, o.CheckCase(entities...), q.readRoles())...)
+	return q, cmp.Or(first, o.CheckCase(entities...), q.readRoles())
 }
 
 func (q *question) readRoles() error {
