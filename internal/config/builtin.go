@@ -106,7 +106,7 @@ func builtinTools() map[string]*Declared {
 // OnlyInHook reports whether a name is declared only as a coding agent's own
 // tool, where it more likely means an upstream's tool that was left undeclared.
 func (c *Config) OnlyInHook(name string) bool {
-	if len(c.Upstreams) == 0 || c.file.Sub("/hook") != nil || !slices.Contains(strings.Fields(servedToo), name) {
+	if len(c.Upstreams) == 0 || c.hasHook || !slices.Contains(strings.Fields(servedToo), name) {
 		return false
 	}
 	own := c.Tools.Entries[name]

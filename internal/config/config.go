@@ -68,8 +68,10 @@ type Config struct {
 	// Alerts is nil if there is no webhook.
 	Alerts *Alerts `json:"alerts"`
 
-	file   *source.File
-	inputs inputs
+	// tree is the parsed file, which takes many times the file's size and so is kept only once it is asked for.
+	tree    func() *source.File
+	hasHook bool
+	inputs  inputs
 	// allTools holds every tool's name or pattern, as clients see it.
 	allTools *offering
 	// watched is what Stale compares with: inputs, or those of the last failed reload.
@@ -239,7 +241,7 @@ func (c *Config) Files() []string {
 func (c *Config) Text() []byte { return c.inputs[0].data }
 
 // Has reports whether the file holds a value at p.
-func (c *Config) Has(p jsontext.Pointer) bool { return c.file.Sub(p) != nil }
+func (c *Config) Has(p jsontext.Pointer) bool { return c.tree().Sub(p) != nil }
 
 // Position returns where a value is written: "ambit.yaml:31" for "/agents/support/max_risk".
-func (c *Config) Position(p jsontext.Pointer) string { return c.file.Position(p) }
+func (c *Config) Position(p jsontext.Pointer) string { return c.tree().Position(p) }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -37,6 +38,7 @@ type UpstreamEntry struct {
 type loader struct {
 	Document
 	expander
+	file *source.File
 	errs []error
 	// words holds the categories and actions; scopeNames adds the tools' exact names.
 	words, scopeNames []string
@@ -79,6 +81,7 @@ func (l *loader) load(path string) (*Config, inputs, error) {
 	// Positions reach callers in denials, so they leave the directory out.
 	asNamed := *l.file
 	l.file.Name = filepath.Base(path)
+	l.tree, l.hasHook = func() *source.File { return l.file }, l.file.Sub("/hook") != nil
 	l.settings()
 	l.policyFiles()
 	if l.vocabulary() {
@@ -96,6 +99,10 @@ func (l *loader) load(path string) (*Config, inputs, error) {
 	}
 	c, read := l.Config, l.inputs
 	c.allTools = l.offered["tools"]
+	c.tree = sync.OnceValue(func() *source.File {
+		file, _ := source.Read(filepath.Base(path), read[0].data) // it has been read once already
+		return file
+	})
 	c.watched = new(watch)
 	c.watched.Store(&read)
 	return &c, read, nil
