@@ -108,6 +108,11 @@ func scenarios() []scenario {
 			t.stdio, t.piped, t.lanes = true, true, 1
 			return t
 		}},
+		{"results of 10 MB, streamed, by connections", tenfold(4), func(n int) trial {
+			t := source(server{Source: 10e6, Stream: true})
+			t.lanes = n
+			return t
+		}},
 		{"result of structured JSON, by MB", tenfold(1), func(n int) trial {
 			return large(server{Records: n * 1e6}, small.expecting(`"rows":`, records(n*1e6)))
 		}},

@@ -27,6 +27,22 @@ func TestRelayGatesABatchByElement(t *testing.T) {
 	wantEqual(t, "calls", len(m.calls()), 3)
 }
 
+func TestRelayBoundsTheRepliesOfABatch(t *testing.T) {
+	t.Parallel()
+	m := newMock(t, mockScript{Tools: []string{"big"}})
+	c := relayProject(t, m.upstream("m", relayTools), "limits: {message_size: 1MiB, bytes_in_flight: 512KiB}\n").serve(relayWho...).connect(clientOptions{})
+	const big = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"big","arguments":{"size":400000}}}`
+	c.send(t.Context(), jsonf("["+big+","+big+","+big+"]", 1, 2, 3))
+	verdicts := map[string]int{}
+	for _, reply := range c.await("").elements() {
+		verdicts[reply.verdict()]++
+	}
+	wantEqual(t, "replies", verdicts, map[string]int{"ok": 2, "error -32603": 1})
+	for range 2 {
+		wantVerdict(t, c.call("big", `{"size":400000}`), "ok") // so each reply has given its room back
+	}
+}
+
 func TestRelayRefusesWhatItCannotJudge(t *testing.T) {
 	t.Parallel()
 	m := newMock(t, mockScript{})

@@ -119,7 +119,7 @@ TLS:
   key: A PEM file with the private key.
 Limits:
   message_size: The largest MCP message. The default is 16MiB.
-  bytes_in_flight: The most bytes of large request bodies that are held at once. The default is 64MiB.
+  bytes_in_flight: The most bytes of large requests that are held at once, and as many again of large replies. The default is 64MiB.
   sessions: The most open sessions and subscriptions.
   sessions_per_principal: The most of them for one person.
   session_idle: How long an unused HTTP session lasts.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/ambit-gate/ambit/internal/wire"
 	"golang.org/x/sync/errgroup"
@@ -47,10 +48,14 @@ func (x *exchange) accept(ctx context.Context, in wire.Incoming, running *runnin
 // acceptBatch is accept for a batch. Each element is judged by itself.
 func (x *exchange) acceptBatch(ctx context.Context, batch []wire.Incoming, running *running) func() []*wire.Message {
 	var work []func() *wire.Message
+	var size atomic.Int64
 	for _, in := range batch {
-		element := *x
-		if answer := element.accept(ctx, in, running); answer != nil {
-			work = append(work, answer)
+		element, claim := *x, x.claim(ctx)
+		if answer := element.accept(claim, in, running); answer != nil {
+			work = append(work, func() *wire.Message {
+				defer claim.Release()
+				return element.within(&size, answer())
+			})
 		}
 	}
 	return func() []*wire.Message {
@@ -66,4 +71,13 @@ func (x *exchange) acceptBatch(ctx context.Context, batch []wire.Incoming, runni
 		_ = group.Wait()
 		return slices.DeleteFunc(replies, func(m *wire.Message) bool { return m == nil })
 	}
+}
+
+// within adds a reply to the size of a batch's replies, or replaces it if they would no longer fit in one message.
+func (x *exchange) within(size *atomic.Int64, reply *wire.Message) *wire.Message {
+	if limit := x.Config.Limits.MessageSize; reply != nil && size.Add(int64(reply.Size())) > int64(limit) {
+		size.Add(-int64(reply.Size()))
+		return x.fail(wire.CodeInternal, "the request was served, but with its reply the batch is over the limit of %d bytes (limits.message_size)", limit)
+	}
+	return reply
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/doorway"
 	"github.com/ambit-gate/ambit/internal/upstream"
+	"github.com/ambit-gate/ambit/internal/wire"
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
@@ -49,6 +50,8 @@ const closeGrace = 5 * time.Second
 type view struct {
 	*app.Snapshot
 	targets []*target
+	// replies holds the upstreams' large replies until their clients have them.
+	replies *wire.Room
 	// replaced is closed when a reload brings the next view.
 	replaced chan struct{}
 	// offers holds the last offer of each list method.
@@ -88,6 +91,9 @@ func (g *Gateway) view() *view {
 		return old
 	}
 	v := &view{Snapshot: snapshot, replaced: make(chan struct{})}
+	if v.replies = wire.NewRoom(int64(snapshot.Config.Limits.BytesInFlight)); old != nil && old.replies.Size() == v.replies.Size() {
+		v.replies = old.replies
+	}
 	v.warned, _ = lru.New[warning, struct{}](warningsKept)
 	for _, u := range snapshot.Config.Upstreams {
 		v.targets = append(v.targets, &target{u, g.connect(u.Config, old, snapshot)})

@@ -114,7 +114,9 @@ func (x *exchange) post(r *http.Request, out *response, body *doorway.Body) {
 		return
 	}
 	in := body.Messages[0]
-	answer := x.accept(ctx, in, running)
+	claim := x.claim(ctx)
+	defer claim.Release()
+	answer := x.accept(claim, in, running)
 	if answer == nil {
 		out.finish(http.StatusAccepted, false)
 		return

@@ -194,5 +194,7 @@ func (x *exchange) lookUp(ctx context.Context, r *route) {
 }
 
 func (x *exchange) listing(ctx context.Context, t *target, method string, maxAge time.Duration) (*upstream.Listing, error) {
-	return x.conn(t).List(ctx, method, x.auth(t), maxAge)
+	claim := x.claim(ctx)
+	defer claim.Release()
+	return x.conn(t).List(claim, method, x.auth(t), maxAge)
 }

@@ -96,16 +96,21 @@ func (c *stdioClient) take(ctx context.Context, messages []wire.Incoming, batch 
 		c.answering.Go(func() { c.out.reply(true, answer()...) })
 		return
 	}
-	answer := x.accept(ctx, messages[0], &c.running)
+	claim := x.claim(ctx)
+	answer := x.accept(claim, messages[0], &c.running)
 	switch {
 	case answer == nil:
 	case messages[0].Method == "initialize" && c.session == nil:
 		// What follows belongs to the session, so it waits.
 		c.out.send(answer())
+		claim.Release()
 		if c.session = x.session; c.session != nil {
 			go x.session.pump(ctx, c.out)
 		}
 	default:
-		c.answering.Go(func() { c.out.send(answer()) })
+		c.answering.Go(func() {
+			defer claim.Release()
+			c.out.send(answer())
+		})
 	}
 }

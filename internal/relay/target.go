@@ -63,6 +63,11 @@ func (x *exchange) conn(t *target) *upstream.Conn {
 	return t.pool.Conn(&client)
 }
 
+// claim returns a context under which a large reply takes room, to be released when it has been passed on.
+func (x *exchange) claim(ctx context.Context) *upstream.Claim {
+	return upstream.NewClaim(ctx, x.replies, x.credential.Caller.Principal)
+}
+
 // send passes a message to an upstream, and waits for its reply.
 func (x *exchange) send(ctx context.Context, t *target, r *upstream.Request) (*wire.Message, error) {
 	r.Peer, r.Header = x.peer.facing(t), x.header

@@ -20,14 +20,17 @@ const (
 var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // readBody reads a whole response into a buffer of its size.
-func readBody(response *http.Response, limit int) (body []byte, err error) {
+func (x *exchange) readBody(response *http.Response, limit int) (body []byte, err error) {
 	switch size := response.ContentLength; {
 	case size > int64(limit):
 	case size >= 0 && size <= maxPresize:
+		if err := x.makeRoom(int(size)); err != nil {
+			return nil, err
+		}
 		body = make([]byte, size)
 		_, err = io.ReadFull(response.Body, body)
 	default:
-		body, err = readUnsized(io.LimitReader(response.Body, int64(limit)+1))
+		body, err = x.readUnsized(response.Body, limit)
 	}
 	if response.ContentLength > int64(limit) || len(body) > limit {
 		return nil, fmt.Errorf("the server's %w", &wire.TooLargeError{Limit: limit})
@@ -38,11 +41,17 @@ func readBody(response *http.Response, limit int) (body []byte, err error) {
 	return body, nil
 }
 
-// readUnsized grows a buffer that is used again, so that a usual body costs one allocation.
-func readUnsized(r io.Reader) ([]byte, error) {
+// readUnsized grows a buffer that is used again, so that a usual body costs one allocation. It stops just past limit.
+func (x *exchange) readUnsized(r io.Reader, limit int) ([]byte, error) {
 	buffer := scratch.Get().(*bytes.Buffer)
 	buffer.Reset()
-	_, err := buffer.ReadFrom(r)
+	_, err := buffer.ReadFrom(io.LimitReader(r, int64(min(limit, smallReply))+1))
+	if err == nil && buffer.Len() > smallReply {
+		if err = x.makeRoom(limit); err == nil {
+			_, err = buffer.ReadFrom(io.LimitReader(r, int64(limit+1-buffer.Len())))
+			x.claim.keep(buffer.Len())
+		}
+	}
 	if buffer.Cap() > maxScratch {
 		return buffer.Bytes(), err
 	}

@@ -44,6 +44,10 @@ type exchange struct {
 	cancel context.CancelCauseFunc
 	line   line
 
+	claim *Claim
+	// crowdedOut is set while the reply has no room, which is not the server's fault.
+	crowdedOut atomic.Bool
+
 	questions atomic.Int32 // server requests that wait on peer
 
 	// The transport sets these.
@@ -60,7 +64,7 @@ func (l *link) roundTrip(ctx context.Context, x *exchange, m *wire.Message) (*wi
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	x.id = l.pool.ids.Add(1)
+	x.id, x.claim = l.pool.ids.Add(1), claimOf(ctx)
 	out := *l.outgoing(x, m)
 	out.ID = formatID(x.id)
 	x.ctx, x.cancel = context.WithCancelCause(context.Background())
@@ -77,7 +81,9 @@ func (l *link) roundTrip(ctx context.Context, x *exchange, m *wire.Message) (*wi
 		return reply, nil
 	}
 	if x.ctx.Err() != nil {
-		err = context.Cause(x.ctx)
+		if err = context.Cause(x.ctx); x.crowdedOut.Load() {
+			err = fmt.Errorf("%w: %w", errNoRoom, err)
+		}
 	}
 	x.abort(err)
 	if !x.sent && l.ctx.Err() != nil {

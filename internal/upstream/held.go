@@ -39,7 +39,7 @@ func (c *Conn) askLegacy(ctx context.Context, l *link, r *Request) (*wire.Messag
 	}
 
 	h := &heldCall{conn: c, link: l, request: m, asked: make(chan struct{}, 1), done: make(chan struct{})}
-	h.ctx, h.cancel = context.WithCancelCause(context.Background())
+	h.ctx, h.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	h.listen(r)
 	legacy.Peer, legacy.Header = h, r.Header.Clone()
 	c.pool.retain(l)

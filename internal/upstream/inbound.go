@@ -80,7 +80,7 @@ func (l *link) addressee(m *wire.Message, from *exchange) *exchange {
 
 func (l *link) answered(m *wire.Message, from *exchange) {
 	x := l.addressee(m, from)
-	if x == nil {
+	if x == nil || from == nil && !l.admit(x, m) {
 		return
 	}
 	screened, err := l.pool.config.screen(m)

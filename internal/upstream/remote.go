@@ -58,7 +58,7 @@ func (r *remote) request(x *exchange, m *wire.Message) error {
 		return r.readAnswer(x, r.newStream(response))
 	}
 	defer response.Body.Close()
-	body, err := readBody(response, r.pool.options.MaxMessage)
+	body, err := x.readBody(response, r.pool.options.MaxMessage)
 	if err != nil {
 		return err
 	}

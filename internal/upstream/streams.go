@@ -24,15 +24,25 @@ type stream struct {
 	*wire.EventReader
 	body  io.ReadCloser
 	ended bool
+	limit int
+	// from is the request that it answers, if any. claimed is set once there is room for the message that is being read.
+	from    *exchange
+	claimed bool
 }
 
 func (r *remote) newStream(response *http.Response) *stream {
-	s := &stream{body: response.Body}
-	s.EventReader = wire.NewEventReader(s, r.pool.options.MaxMessage)
+	s := &stream{body: response.Body, limit: r.pool.options.MaxMessage}
+	s.EventReader = wire.NewEventReader(s, s.limit)
 	return s
 }
 
 func (s *stream) Read(p []byte) (int, error) {
+	if x := s.from; x != nil && !s.claimed && s.Gathered() > smallReply && !x.over.Load() {
+		if err := x.makeRoom(s.limit); err != nil {
+			return 0, err
+		}
+		s.claimed = true
+	}
 	n, err := s.body.Read(p)
 	s.ended = err != nil
 	return n, err
@@ -45,11 +55,17 @@ func (s *stream) close() {
 
 // pump delivers a stream's messages until it ends, or until enough reports true.
 func (r *remote) pump(s *stream, from *exchange, enough func() bool) error {
-	for enough == nil || !enough() {
+	for s.from = from; enough == nil || !enough(); {
 		data, err := s.Next()
 		if err == nil {
 			r.receive(data, from)
-		} else if !r.skipped(err, from) {
+		}
+		if s.claimed && from.over.Load() {
+			from.claim.keep(len(data))
+		} else if s.claimed {
+			from.claim.keep(0) // It was not the answer, and has been passed on.
+		}
+		if s.claimed = false; err != nil && !r.skipped(err, from) {
 			return err
 		}
 	}

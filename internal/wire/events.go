@@ -46,6 +46,9 @@ func (r *EventReader) Release() {
 	r.in = nil
 }
 
+// Gathered is how much of the next message has been read.
+func (r *EventReader) Gathered() int { return len(r.data.data) }
+
 // Next returns the data of the next message event that has any, which the caller
 // then owns. After a [*TooLargeError] the reader goes on with the following event.
 func (r *EventReader) Next() ([]byte, error) {

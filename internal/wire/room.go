@@ -21,7 +21,7 @@ const (
 // ErrNoRoom is what reading a body gives when a [Room] stays full.
 var ErrNoRoom = errors.New("too many large requests are in flight (limits.bytes_in_flight): try again shortly")
 
-// A Room bounds the bytes of the large request bodies that are held at once.
+// A Room bounds the bytes of the large messages that are held at once.
 // No one caller gets more than three quarters of it.
 type Room struct {
 	size int64
@@ -49,12 +49,12 @@ func (room *Room) shareSize() int64 { return room.size - room.size/4 }
 
 // Bound returns a request whose body, of at most size bytes, waits for room, and what gives that back.
 func (room *Room) Bound(r *http.Request, size int64) (_ *http.Request, release func()) {
-	body := &largeBody{ReadCloser: r.Body, ctx: r.Context(), room: room, size: min(size, room.shareSize())}
+	body := &largeBody{ReadCloser: r.Body, ctx: r.Context(), room: room, size: size}
 	bounded := *r
 	bounded.Body = body
 	return &bounded, func() {
-		if body.release != nil {
-			body.release()
+		if body.shrink != nil {
+			body.shrink(0)
 		}
 	}
 }
@@ -66,15 +66,19 @@ func Attribute(r *http.Request, principal string) {
 	}
 }
 
-// take returns nil if ctx ends first.
-func (room *Room) take(ctx context.Context, owner string, n int64) (release func()) {
-	own := room.count(owner, +1)
+// Take waits for n bytes, or for a whole share if that is less, and returns nil if ctx ends first.
+// What it returns gives back all beyond a size, and must in the end be called with zero.
+func (room *Room) Take(ctx context.Context, owner string, n int64) (shrink func(to int64)) {
+	own, n := room.count(owner, +1), min(n, room.shareSize())
 	if own.Acquire(ctx, n) == nil {
 		if room.all.Acquire(ctx, n) == nil {
-			return func() {
-				room.all.Release(n)
-				own.Release(n)
-				room.count(owner, -1)
+			return func(to int64) {
+				spare := max(0, n-to)
+				room.all.Release(spare)
+				own.Release(spare)
+				if n -= spare; to == 0 {
+					room.count(owner, -1)
+				}
 			}
 		}
 		own.Release(n)
@@ -106,15 +110,15 @@ type largeBody struct {
 	owner      string
 	size, read int64
 	// asked stays set after a refusal, when the rest is read only to be thrown away.
-	asked   bool
-	release func()
+	asked  bool
+	shrink func(to int64)
 }
 
 func (b *largeBody) Read(p []byte) (int, error) {
 	if !b.asked && b.read > SmallBody {
 		ctx, cancel := context.WithTimeout(b.ctx, roomPatience)
 		defer cancel()
-		if b.asked, b.release = true, b.room.take(ctx, b.owner, b.size); b.release == nil {
+		if b.asked, b.shrink = true, b.room.Take(ctx, b.owner, b.size); b.shrink == nil {
 			return 0, ErrNoRoom
 		}
 	}
