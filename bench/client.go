@@ -31,6 +31,8 @@ type httpClient struct {
 // A caller is the credentials of one person on one task.
 type caller struct {
 	principal, bearer, task string
+	// starter is the bearer that starts the task. A stranger's is another token, so that their call brings an unchecked one.
+	starter string
 	// mirrors are a modern caller's headers. A legacy one has none.
 	mirrors string
 }

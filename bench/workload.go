@@ -50,6 +50,10 @@ func (l *lab) newCaller(w *workload) (who caller) {
 	}
 	claims["sub"] = who.principal
 	who.bearer = l.issuer.Token(claims)
+	if who.starter = who.bearer; w.strangers && !w.noTask {
+		claims["jti"] = "starter"
+		who.starter = l.issuer.Token(claims)
+	}
 	if w.modern {
 		who.mirrors = fmt.Sprintf("%s: %s\r\n%s: %s\r\n%s: %s\r\n", wire.HeaderVersion, wire.Latest, wire.HeaderMethod, w.method, wire.HeaderName, w.name)
 	}
@@ -58,6 +62,7 @@ func (l *lab) newCaller(w *workload) (who caller) {
 
 func (w *workload) startTask(conn client, who caller) (token string, err error) {
 	path := "/v1/tasks"
+	who.bearer = who.starter
 	for range 1 + w.narrowings {
 		reply, err := conn.post(path, who, []byte(`{"scope":`+cmp.Or(w.scope, usualScope)+`}`))
 		var started struct {
