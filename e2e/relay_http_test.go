@@ -137,6 +137,10 @@ func TestRelayChecksOriginAndHost(t *testing.T) {
 		}
 		wantEqual(t, fmt.Sprint(row), c.post(c.message("ping", "{}"), header).status, row.status)
 	}
+	records := s.records()
+	wantEqual(t, "refusals recorded", len(records), 6)
+	wantContains(t, records[0].Reason, `Host "other.test"`)
+	wantContains(t, records[5].Reason, `Origin "null"`)
 	preflight := c.fetch(http.MethodOptions, "", http.Header{"Origin": {"https://app.example.test"}})
 	wantEqual(t, "preflight", preflight.header.Get("Access-Control-Allow-Origin"), "https://app.example.test")
 }

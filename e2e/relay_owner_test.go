@@ -135,6 +135,10 @@ func TestRelayMCPTasks(t *testing.T) {
 				wantEqual(t, "related task", result.str("_meta", mcpMeta+"related-task", "taskId"), ids[i])
 			}
 			wantEqual(t, "result", result.str("structuredContent", "of"), tool)
+			records := g.records()
+			last := records[len(records)-1]
+			wantEqual(t, "record", []string{last.Method, last.Principal, last.Decision, string(last.Arguments)},
+				[]string{map[bool]string{false: "tasks/result", true: "tasks/get"}[modern], "alice", "allow", string(jsonf(`{"taskId":%q,"tool":%q}`, ids[i], tool))})
 		}
 
 		if modern {

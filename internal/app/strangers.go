@@ -31,10 +31,16 @@ func newStrangers() *strangers {
 // TurnAway records a request that [Snapshot.Authenticate] refused, and is then [Snapshot.Challenge].
 func (s *Snapshot) TurnAway(h http.Header, r *http.Request, err error, door string, asked func() task.Request) (status int, message string) {
 	status, message = s.Challenge(h, r, err)
+	s.RecordStranger(r, err, door, asked)
+	return status, message
+}
+
+// RecordStranger records a request that was refused before its caller was known.
+func (s *Snapshot) RecordStranger(r *http.Request, err error, door string, asked func() task.Request) {
 	strangers := s.app.strangers
 	if !strangers.limiter.Allow() {
 		strangers.unrecorded.Add(1)
-		return status, message
+		return
 	}
 	if skipped := strangers.unrecorded.Swap(0); skipped > 0 {
 		err = fmt.Errorf("%w (%d more refused requests were not recorded)", err, skipped)
@@ -42,5 +48,4 @@ func (s *Snapshot) TurnAway(h http.Header, r *http.Request, err error, door stri
 	s.app.Log.Info("a request was not authenticated", "from", r.RemoteAddr, "error", err)
 	what := asked()
 	s.Gate.Authorize(r.Context(), ambit.Caller{}.Unreadable(err), ambit.Call{Door: door, Method: what.Method, Name: what.Name})
-	return status, message
 }

@@ -43,9 +43,15 @@ func (x *exchange) followJob(ctx context.Context) *wire.Message {
 	if j == nil {
 		return x.malformed(wire.CodeInvalidParams, errNoJob)
 	}
+	finish, err := x.Gate.RecordAction(x.caller, x.msg.Method, rawjson.Object{{Name: "taskId", Value: rawjson.Quote(id)}, {Name: "tool", Value: rawjson.Quote(j.Tool)}})
+	if err != nil {
+		x.g.log.Error("a request about a task was refused", "error", err)
+		return x.fail(wire.CodeInternal, "the request could not be recorded; the gateway's log says why")
+	}
 	request := *x.relate(ctx, r.target, x.msg)
 	request.Params = request.Params.With("taskId", rawjson.Quote(j.OwnID))
 	reply, err := x.send(ctx, r.target, &upstream.Request{Message: &request})
+	finish(err)
 	if err != nil {
 		reply, _ = x.failure(ctx, r.target, err)
 		return reply

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/web"
+	"github.com/ambit-gate/ambit/task"
 )
 
 // checkSite keeps web pages away from the server: those that rebind their own
@@ -19,12 +21,12 @@ func (s *Server) checkSite(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		cfg := s.app.Latest().Config
 		if (onLoopback || len(cfg.Hosts) > 0) && !knownHost(cfg, r.Host) {
-			http.Error(w, "this Host is not the gateway's: set `url`, or add it to `hosts`", http.StatusForbidden)
+			s.refuseSite(w, r, fmt.Errorf("the Host %.256q is not the gateway's: set `url`, or add it to `hosts`", r.Host))
 			return
 		}
 		if origins := r.Header["Origin"]; origins != nil && !ownOrigin(cfg, origins[0], r.Host) {
 			if !containsFold(cfg.Origins, origins[0]) {
-				http.Error(w, "this Origin may not call the gateway: add it to `origins`", http.StatusForbidden)
+				s.refuseSite(w, r, fmt.Errorf("the Origin %.256q may not call the gateway: add it to `origins`", origins[0]))
 				return
 			}
 			if allowCrossOrigin(w, r) {
@@ -33,6 +35,12 @@ func (s *Server) checkSite(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// refuseSite leaves the body unread, so the record has the path for its method.
+func (s *Server) refuseSite(w http.ResponseWriter, r *http.Request, err error) {
+	s.app.Latest().RecordStranger(r, err, "gateway", func() task.Request { return task.Request{Method: r.URL.Path} })
+	http.Error(w, err.Error(), http.StatusForbidden)
 }
 
 func knownHost(cfg *config.Config, hostport string) bool {
