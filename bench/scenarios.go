@@ -24,6 +24,7 @@ func scenarios() []scenario {
 	large := func(s server, r request) trial {
 		return trial{gateway: gateway{server: s}, workload: workload{request: r, lanes: 2}}
 	}
+	local := func(r request) trial { return trial{piped: true, workload: workload{request: r, lanes: 2}} }
 	source := func(s server) trial {
 		return large(s, small.expecting(`},{"type":"text","text":"`, sourceText(s.Source)))
 	}
@@ -89,7 +90,7 @@ func scenarios() []scenario {
 			return plain(call(ruledTool, words(n*1000), `,"bcc":"eve"`).denied("argument-out-of-scope"))
 		}},
 		{"reads of new resources, by patterns declared", tenfold(10), func(n int) trial {
-			return trial{gateway: gateway{resources: n}, workload: workload{request: newResource(n)}}
+			return trial{gateway: gateway{server: server{Resources: true}, resources: n}, workload: workload{request: newResource(n)}}
 		}},
 		{"calls, by principals in the config", tenfold(10_000), func(n int) trial {
 			return trial{gateway: gateway{principals: n}, workload: workload{request: small, among: n}}
@@ -121,6 +122,12 @@ func scenarios() []scenario {
 		}},
 		{"arguments of structured JSON, by KB", tenfold(100), func(n int) trial {
 			return large(server{}, call(freeTool, smallText, `,"rows":`+records(n*1000)))
+		}},
+		{"arguments of structured JSON, to a stdio server, by KB", tenfold(100), func(n int) trial {
+			return local(call(freeTool, smallText, `,"rows":`+records(n*1000)))
+		}},
+		{"an argument of escaped text, to a stdio server, by KB", tenfold(100), func(n int) trial {
+			return local(call(freeTool, smallText, `,"content":"`+sourceText(n*1000)+`"`))
 		}},
 		{"decision API, by KB", tenfold(1), func(n int) trial { return plain(evaluation(words(n * 1000))) }},
 		{"decision API, by evaluations in a batch", tenfold(100), func(n int) trial { return large(server{}, evaluations(n)) }},

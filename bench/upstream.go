@@ -27,8 +27,8 @@ const (
 
 // A server is a cheap upstream whose tools echo their text.
 type server struct {
-	Tools    int
-	Sessions bool
+	Tools               int
+	Sessions, Resources bool
 	// Modern makes it speak only the newest revision, and otherwise it speaks only the older ones.
 	Modern bool
 	// Stream sends each reply as an event stream, after Progress notifications if the request takes them.
@@ -70,7 +70,7 @@ func (l *lab) startUpstream(ctx context.Context, s server) (*contender, error) {
 type upstream struct {
 	server
 	list, records []byte
-	source        string
+	source, about string
 }
 
 func beUpstream(address, settings string) error {
@@ -87,6 +87,11 @@ func beUpstream(address, settings string) error {
 	if u.Source > 0 {
 		u.source = `,{"type":"text","text":"` + sourceText(u.Source) + `"}`
 	}
+	offered := `"tools":{}`
+	if u.Resources {
+		offered += `,"resources":{}`
+	}
+	u.about = `"capabilities":{` + offered + `},"serverInfo":{"name":"bench","version":"1"}`
 	if address == onStdio {
 		return u.serveStdio()
 	}
@@ -150,15 +155,14 @@ func (u *upstream) stream(w http.ResponseWriter, m *wire.Message) {
 }
 
 func (u *upstream) answer(m *wire.Message) *wire.Message {
-	const capabilities = `"capabilities":{"tools":{},"resources":{}},"serverInfo":{"name":"bench","version":"1"}`
 	var result rawjson.Object
 	switch modern := m.Meta().Get(wire.MetaProtocolVersion) != nil; {
 	case modern != u.Modern:
 		return wire.Error(m.ID, wire.CodeMethodNotFound, "no such method in this era", nil)
 	case m.Method == "initialize":
-		result, _ = rawjson.Parse(fmt.Appendf(nil, `{"protocolVersion":%s,%s}`, []byte(m.Params.Get("protocolVersion")), capabilities))
+		result, _ = rawjson.Parse(fmt.Appendf(nil, `{"protocolVersion":%s,%s}`, []byte(m.Params.Get("protocolVersion")), u.about))
 	case m.Method == "server/discover":
-		result, _ = rawjson.Parse(fmt.Appendf(nil, `{"supportedVersions":[%q],%s}`, wire.Latest, capabilities))
+		result, _ = rawjson.Parse(fmt.Appendf(nil, `{"supportedVersions":[%q],%s}`, wire.Latest, u.about))
 	case m.Method == "tools/list":
 		result = result.With("tools", u.list)
 	case m.Method == "tools/call":
