@@ -85,14 +85,15 @@ func (b *sqlite) open(ctx context.Context) error {
 		}
 	}
 	// With a write-ahead log, "normal" loses nothing when a process is killed, and needs no flush per commit.
+	// Savepoints, and statements that write many rows, would otherwise keep their undo logs in files.
 	uri := url.URL{
 		Scheme: "file", OmitHost: true, Path: filepath.ToSlash(b.path),
-		RawQuery: fmt.Sprintf("modeof=%s&_pragma=busy_timeout(%d)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)",
+		RawQuery: fmt.Sprintf("modeof=%s&_pragma=busy_timeout(%d)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)&_pragma=temp_store(memory)",
 			strings.ReplaceAll(url.QueryEscape(b.path), "+", "%20"), patience.Milliseconds()),
 	}
 	if filepath.Base(b.path) == FileName {
-		// Calls touch few pages, so each connection's cache can be small. A group's savepoints need no temporary file.
-		uri.RawQuery += "&_pragma=cache_size(-512)&_pragma=temp_store(memory)"
+		// Calls touch few pages, so each connection's cache can be small.
+		uri.RawQuery += "&_pragma=cache_size(-512)"
 	}
 	pool, err := driver.Open(uri.String())
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"math/bits"
 	"slices"
 	"time"
 )
@@ -29,7 +30,7 @@ func search(q session, tags []Tag, since time.Time, before Cursor, first int, vi
 		if err != nil {
 			return Cursor{}, err
 		}
-		byLog, enough := map[string][]any{}, false
+		byLog, enough := map[string][]int64{}, false
 		for _, c := range places {
 			byLog[c.Log] = append(byLog[c.Log], int64(c.Seq))
 		}
@@ -48,12 +49,19 @@ func search(q session, tags []Tag, since time.Time, before Cursor, first int, vi
 }
 
 // having is the condition that picks, of some attempts of a log, those that have all the tags.
-func having(tags []Tag, log string, seqs []any) (where string, args []any) {
-	// Filled up to a power of two, they make few different statements.
-	for len(seqs)&(len(seqs)-1) != 0 {
-		seqs = append(seqs, seqs[0])
+func having(tags []Tag, log string, seqs []int64) (where string, args []any) {
+	args = []any{log}
+	// Filled up to a power of two, the lists make few different statements.
+	n := 1 << bits.Len(uint(len(seqs)-1))
+	for i := range n {
+		args = append(args, seqs[i%len(seqs)])
 	}
-	where, args = `t.log = $1 AND t.seq IN `+parameters(2, len(seqs)), append([]any{log}, seqs...)
+	where = `t.log = $1 AND t.seq IN ` + parameters(2, n)
+	// PostgreSQL would read a small table whole for each step. SQLite would read the range, so that must be short.
+	if low, high := slices.Min(seqs), slices.Max(seqs); high-low < 8*int64(n) {
+		args = append(args, low, high)
+		where += fmt.Sprintf(` AND t.seq BETWEEN $%d AND $%d`, n+2, n+3)
+	}
 	for _, tag := range tags {
 		args = append(args, "%"+joinTags(tag)+"%")
 		where += fmt.Sprint(` AND t.tags LIKE $`, len(args))
@@ -61,14 +69,16 @@ func having(tags []Tag, log string, seqs []any) (where string, args []any) {
 	return where, args
 }
 
+// rarestOf goes by the last month.
 func rarestOf(q session, tags []Tag) (Tag, error) {
 	if len(tags) == 1 {
 		return tags[0], nil
 	}
 	totals := make([]int64, len(tags))
 	for i, tag := range tags {
+		where, args := LastMonth.counts(time.Now(), int64(tag))
 		var err error
-		totals[i], err = one(q, column[int64], `SELECT coalesce(sum(n), 0) FROM trail_counts WHERE step = $1 AND tag = $2`, LastMonth.Step.Microseconds(), int64(tag))
+		totals[i], err = one(q, column[int64], `SELECT coalesce(sum(n), 0) FROM trail_counts c WHERE c.tag = $1 AND `+where, args...)
 		if err != nil {
 			return 0, err
 		}
@@ -95,6 +105,17 @@ func (t *Trail) Search(ctx context.Context, tags []Tag, before Cursor, limit int
 	return found, next, err
 }
 
+// counts is the condition that picks the span's rows of trail_counts c, with its parameters after the given ones.
+// It names each slot, so that a tag's rows are looked up and not searched for.
+func (s Span) counts(now time.Time, given ...any) (where string, args []any) {
+	args = append(given, s.Step.Microseconds())
+	where = fmt.Sprintf(`c.step = $%d AND c.slot IN %s AND c.n > 0`, len(args), parameters(len(args)+1, s.Slots))
+	for i := range s.Slots {
+		args = append(args, s.slot(now)-int64(i))
+	}
+	return where, args
+}
+
 // A Count is a number of attempts in one slot of a span that had one verdict. Those of a slot and verdict add up.
 type Count struct{ Slot, Verdict, N int }
 
@@ -109,8 +130,8 @@ func (t *Trail) Counts(ctx context.Context, tags []Tag, span Span, now time.Time
 	}
 	err = t.store.read(ctx, func(q session) error {
 		if len(tags) == 1 {
-			counts, err = all(q, scan, `SELECT slot, verdict, n FROM trail_counts WHERE step = $1 AND tag = $2 AND slot BETWEEN $3 AND $4 AND n > 0`,
-				step, int64(tags[0]), first, span.slot(now))
+			where, args := span.counts(now, int64(tags[0]))
+			counts, err = all(q, scan, `SELECT slot, verdict, n FROM trail_counts c WHERE c.tag = $1 AND `+where, args...)
 			return err
 		}
 		columns := fmt.Sprintf(`t.at / %d, t.verdict, count(*)`, step)
@@ -136,14 +157,13 @@ type Total struct {
 // Totals counts each tag of a family over a span, and returns the largest counts first.
 func (t *Trail) Totals(ctx context.Context, family Tag, span Span, now time.Time, limit int) (totals []Total, err error) {
 	err = t.store.read(ctx, func(q session) error {
+		where, args := span.counts(now, int64(family), limit)
 		// In this order of tables, SQLite too starts from the family's few names.
 		totals, err = all(q, func(rows *sql.Rows) (t Total, err error) {
 			err = rows.Scan(&t.Name, &t.Verdict, &t.N)
 			return t, err
 		}, `SELECT m.name, c.verdict, sum(c.n) FROM trail_names m CROSS JOIN trail_counts c
-			WHERE m.family = $1 AND c.step = $2 AND c.tag = m.tag AND c.slot >= $3 AND c.n > 0
-			GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT $4`,
-			int64(family), span.Step.Microseconds(), span.slot(span.Start(now)), limit)
+			WHERE m.family = $1 AND c.tag = m.tag AND `+where+` GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT $2`, args...)
 		return err
 	})
 	return totals, err

@@ -84,7 +84,7 @@ func TestSearchPagesThroughOverlappingRuns(t *testing.T) {
 	})
 }
 
-func TestIndexFromBeforeRunsIsStillSearched(t *testing.T) {
+func TestIndexOfAnOlderSchemaIsKept(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, p place) {
 		name, address, dialect := "pgx", p.url, goose.DialectPostgres
 		if p.url == "" {
@@ -94,13 +94,17 @@ func TestIndexFromBeforeRunsIsStillSearched(t *testing.T) {
 		db := must(sql.Open(name, address))
 		old := must(goose.NewProvider(dialect, db, must(fs.Sub(migrations, "migrations")), goose.WithTableName(versionTable)))
 		must(old.UpTo(t.Context(), 3))
-		must(db.Exec(`INSERT INTO trail VALUES ('log', 1, 1, 90, 0, 0, 0, 'old', 5, 1, ' 7 '); INSERT INTO trail_tags VALUES (7, 5, 1, 'log')`))
+		must(db.Exec(`INSERT INTO trail VALUES ('log', 1, 1, 90, 0, 0, 0, 'old', 5, 1, ' 7 '); INSERT INTO trail_tags VALUES (7, 5, 1, 'log');
+			INSERT INTO trail_counts VALUES (86400000000, 7, 0, 1, 1)`))
 		check(t, db.Close())
 
 		trail := must(OpenTrail(t.Context(), p.dir, p.url))
 		defer trail.Close()
 		if found, _, err := trail.Search(t.Context(), []Tag{7}, Cursor{}, 5); err != nil || len(found) != 1 || found[0].ID != "old" {
 			t.Errorf("found %v, %v", found, err)
+		}
+		if counts, _, err := trail.Counts(t.Context(), []Tag{7}, LastMonth, time.UnixMicro(5)); err != nil || len(counts) != 1 || counts[0].N != 1 {
+			t.Errorf("counted %v, %v", counts, err)
 		}
 	})
 }

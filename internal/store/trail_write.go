@@ -162,24 +162,30 @@ func removeAttempts(q session, log string, through int64, limit int) (more bool,
 
 // count adds the attempts to the counts, or with a sign of -1 takes them away.
 func count(q session, lists []tagged, sign int64) error {
-	type cell struct{ slot, verdict int64 }
+	type cell struct{ slot, tag, verdict, n int64 }
+	var cells []cell
 	var rows []any
-	sums, now := map[cell]int64{}, time.Now()
+	now := time.Now()
 	for _, span := range append(slices.Clip(shortSpans), LastMonth) {
 		start := span.Start(now)
+		cells = cells[:0]
 		for _, list := range lists {
+			sums := map[[2]int64]int64{}
 			for _, a := range list.attempts {
 				if span == LastMonth || !a.At.Before(start) {
-					sums[cell{span.slot(a.At), int64(a.Verdict)}] += sign
+					sums[[2]int64{span.slot(a.At), int64(a.Verdict)}] += sign
 				}
 			}
-			for c, n := range sums {
-				rows = append(rows, span.Step.Microseconds(), int64(list.tag), c.slot, c.verdict, n)
+			for key, n := range sums {
+				cells = append(cells, cell{key[0], int64(list.tag), key[1], n})
 			}
-			clear(sums)
+		}
+		slices.SortFunc(cells, func(a, b cell) int { return cmp.Or(cmp.Compare(a.slot, b.slot), cmp.Compare(a.tag, b.tag)) })
+		for _, c := range cells {
+			rows = append(rows, span.Step.Microseconds(), c.tag, c.slot, c.verdict, c.n)
 		}
 	}
-	return insert(q, `trail_counts (step, tag, slot, verdict, n)`, rows, `ON CONFLICT (step, tag, slot, verdict) DO UPDATE SET n = trail_counts.n + excluded.n`)
+	return insert(q, `trail_counts (step, tag, slot, verdict, n)`, rows, `ON CONFLICT (step, slot, tag, verdict) DO UPDATE SET n = trail_counts.n + excluded.n`)
 }
 
 // insert adds rows, given as one list of values. Each statement takes a power

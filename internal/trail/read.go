@@ -18,6 +18,8 @@ const (
 	tailEntries = 1000
 	// maxTotals bounds the rules of a rollout and the chains of a task.
 	maxTotals = 500
+	// maxDays bounds how far back the chains of a task are counted.
+	maxDays = 3660
 )
 
 // Search returns up to limit attempts before a place, newest first. If there
@@ -174,7 +176,7 @@ func (x *Index) Rules(ctx context.Context, principal string, span store.Span, no
 // Chains groups the calls of a task that was issued at the given time by their chain of agents.
 func (x *Index) Chains(ctx context.Context, principal, task string, issued, now time.Time) ([]Group, error) {
 	day := store.LastMonth.Step
-	return x.groups(ctx, chainOf(principal, task, "").Family, store.Span{Step: day, Slots: int(now.Sub(issued)/day) + 2}, now)
+	return x.groups(ctx, chainOf(principal, task, "").Family, store.Span{Step: day, Slots: min(max(0, int(now.Sub(issued)/day))+2, maxDays)}, now)
 }
 
 func (x *Index) groups(ctx context.Context, family store.Tag, span store.Span, now time.Time) (groups []Group, err error) {
