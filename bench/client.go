@@ -48,9 +48,20 @@ func dial(address string) (client, error) {
 }
 
 func (c *httpClient) post(path string, who caller, body []byte) ([]byte, error) {
+	return c.do(http.MethodPost, path, who, body)
+}
+
+// renewSession ends the client's session, and begins another.
+func (c *httpClient) renewSession(who caller) error {
+	_, err := c.do(http.MethodDelete, "/mcp", who, nil)
+	c.session = ""
+	return cmp.Or(err, initialize(c, who))
+}
+
+func (c *httpClient) do(method, path string, who caller, body []byte) ([]byte, error) {
 	c.request.Reset()
-	fmt.Fprintf(&c.request, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"+
-		"%sAuthorization: Bearer %s\r\nContent-Length: %d\r\n", path, c.RemoteAddr(), cmp.Or(who.mirrors, legacyHeader), who.bearer, len(body))
+	fmt.Fprintf(&c.request, "%s %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"+
+		"%sAuthorization: Bearer %s\r\nContent-Length: %d\r\n", method, path, c.RemoteAddr(), cmp.Or(who.mirrors, legacyHeader), who.bearer, len(body))
 	if who.task != "" {
 		fmt.Fprintf(&c.request, "%s: %s\r\n", wire.HeaderTask, who.task)
 	}

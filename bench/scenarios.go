@@ -86,6 +86,11 @@ func scenarios() []scenario {
 		}},
 		{"calls of unlisted tools, by tools", tenfold(1000), func(n int) trial { return before(server{Tools: n}, unlistedTool()) }},
 		{"calls, by upstreams", tenfold(10), func(n int) trial { return calling(gateway{copies: n - 1}) }},
+		{"a session for each call, by tools", tenfold(100), func(n int) trial {
+			t := before(server{Tools: n, Sessions: true}, small)
+			t.shortSessions = true
+			return t
+		}},
 		{"denied calls, by KB", tenfold(1), func(n int) trial {
 			return plain(call(ruledTool, words(n*1000), `,"bcc":"eve"`).denied("argument-out-of-scope"))
 		}},
@@ -116,6 +121,11 @@ func scenarios() []scenario {
 		}},
 		{"result of structured JSON, by MB", tenfold(1), func(n int) trial {
 			return large(server{Records: n * 1e6}, small.expecting(`"rows":`, records(n*1e6)))
+		}},
+		{"result whose ids a `from` rule remembers, by KB", tenfold(10), func(n int) trial {
+			t := large(server{Records: n * 1000}, small.expecting(`"rows":`, records(n*1000)))
+			t.scope = `{"allow":["READ"],"tools":{"` + freeTool + `":{"args":{"id":{"from":{"tool":"` + ruledTool + `","path":"$.rows[*].id"}}}}}}`
+			return t
 		}},
 		{"arguments, by small members", tenfold(1000), func(n int) trial {
 			return large(server{}, call(freeTool, smallText, numbered(n, `"value"`)))

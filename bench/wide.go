@@ -17,8 +17,8 @@ import (
 
 // How long a trial's requests go on, before they are measured and while they are.
 const (
-	warmUpTime = 400 * time.Millisecond
-	trialTime  = 1200 * time.Millisecond
+	warmUpTime = 300 * time.Millisecond
+	trialTime  = time.Second
 )
 
 // A trial is one measurement, on a gateway of its own.
@@ -148,7 +148,7 @@ func (l *lab) reload(t trial, c *contender) (cost, error) {
 		if err := os.WriteFile(filepath.Join(l.dir, subject+".yaml"), edited, 0o600); err != nil {
 			return 0, err
 		}
-		return 1, (&lane{client: conn, request: &t.request, callers: []caller{who}}).send()
+		return 1, (&lane{client: conn, work: &t.workload, callers: []caller{who}}).send()
 	})
 }
 

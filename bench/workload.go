@@ -23,6 +23,8 @@ type workload struct {
 	modern          bool
 	// strangers gives each request a principal and token of its own, and so no session.
 	strangers bool
+	// shortSessions gives each request a session of its own.
+	shortSessions bool
 	// among, if set, is the size of the config's list of principals, and the callers' only role is there.
 	among int
 	hops  int
@@ -79,7 +81,7 @@ func (w *workload) startTask(conn client, who caller) (token string, err error) 
 // A lane is a connection, and the callers that take turns on it.
 type lane struct {
 	client
-	request *request
+	work    *workload
 	callers []caller
 	sent    int
 	body    []byte
@@ -99,7 +101,7 @@ func (l *lab) gather(w *workload, c *contender) (*crowd, error) {
 	each := max(1, int(float64(w.requests)**scale)/len(lanes))
 	var signing sync.WaitGroup
 	for i := range lanes {
-		lanes[i] = &lane{request: &w.request}
+		lanes[i] = &lane{work: w}
 		signing.Go(func() {
 			for len(lanes[i].callers) == 0 || w.strangers && len(lanes[i].callers) < each {
 				lanes[i].callers = append(lanes[i].callers, l.newCaller(w))
@@ -109,13 +111,14 @@ func (l *lab) gather(w *workload, c *contender) (*crowd, error) {
 	signing.Wait()
 	var opening errgroup.Group
 	for _, lane := range lanes {
-		opening.Go(func() error { return lane.open(w, c) })
+		opening.Go(func() error { return lane.open(c) })
 	}
 	return &crowd{c, lanes, each}, opening.Wait()
 }
 
 // open connects. With Ambit it also starts each caller's task.
-func (l *lane) open(w *workload, c *contender) (err error) {
+func (l *lane) open(c *contender) (err error) {
+	w := l.work
 	l.client, err = c.connect()
 	for i := 0; i < len(l.callers) && c.isAmbit && !w.noTask && err == nil; i++ {
 		l.callers[i].task, err = w.startTask(l, l.callers[i])
@@ -135,13 +138,17 @@ func (c *crowd) close() {
 // send makes the lane's next request, and checks the reply.
 func (l *lane) send() error {
 	n, who := serial.Add(1), l.callers[l.sent%len(l.callers)]
-	l.sent++
-	l.body = l.request.append(l.body[:0], n, who)
-	reply, err := l.post(cmp.Or(l.request.path, "/mcp"), who, l.body)
+	if l.sent++; l.work.shortSessions {
+		if err := l.client.(*httpClient).renewSession(who); err != nil {
+			return err
+		}
+	}
+	l.body = l.work.append(l.body[:0], n, who)
+	reply, err := l.post(cmp.Or(l.work.path, "/mcp"), who, l.body)
 	if err != nil {
 		return err
 	}
-	return l.request.check(reply, n)
+	return l.work.check(reply, n)
 }
 
 // drive has each lane send its share of a round, and go on until the time given has passed.
