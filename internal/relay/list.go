@@ -74,7 +74,7 @@ func pageStart(cursor jsontext.Value) (int, error) {
 	return skip, nil
 }
 
-// shown returns the entries that the gate lists for the caller, under the names that it knows them by.
+// shown returns the entries that the gate lists for the caller.
 func (x *exchange) shown(ctx context.Context, o *offer) []jsontext.Value {
 	for i := range o.calls {
 		if o.calls[i].Changed {
@@ -86,13 +86,9 @@ func (x *exchange) shown(ctx context.Context, o *offer) []jsontext.Value {
 		x.g.log.Warn("a list could not be worked out", "principal", x.caller.Principal, "error", err)
 	}
 	var entries []jsontext.Value
-	for i := range o.routes {
-		switch r := &o.routes[i]; {
-		case !listed[i]:
-		case r.Name == r.OwnName:
-			entries = append(entries, r.item.Raw)
-		default:
-			entries = append(entries, r.item.Fields.With("name", rawjson.Quote(r.Name)).JSON())
+	for i, entry := range o.entries {
+		if listed[i] {
+			entries = append(entries, entry)
 		}
 	}
 	return entries

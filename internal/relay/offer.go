@@ -6,6 +6,8 @@ import (
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/policy"
+	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // An offer is what the upstreams list and the config declares, before the gate
@@ -15,6 +17,8 @@ type offer struct {
 	listings []answer[*upstream.Listing]
 	routes   []route
 	calls    []ambit.Call
+	// entries are under the names that the gate knows them by.
+	entries []jsontext.Value
 }
 
 func (x *exchange) offer(k policy.Kind, targets []*target, listings []answer[*upstream.Listing]) *offer {
@@ -25,9 +29,12 @@ func (x *exchange) offer(k policy.Kind, targets []*target, listings []answer[*up
 		}
 	}
 	o := &offer{targets: targets, listings: listings, routes: x.offered(k, targets, listings)}
-	o.calls = make([]ambit.Call, len(o.routes))
+	o.calls, o.entries = make([]ambit.Call, len(o.routes)), make([]jsontext.Value, len(o.routes))
 	for i := range o.routes {
-		o.calls[i] = o.routes[i].call()
+		r := &o.routes[i]
+		if o.calls[i], o.entries[i] = r.call(), r.item.Raw; r.Name != r.OwnName {
+			o.entries[i] = r.item.Fields.With("name", rawjson.Quote(r.Name)).JSON()
+		}
 	}
 	x.offers.Store(x.msg.Method, o)
 	return o

@@ -3,6 +3,7 @@ package upstream
 import (
 	"bytes"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,7 +22,11 @@ const (
 // recentLists holds the last list of each kind that a server sent, on whichever link.
 // A server is asked every time, but mostly sends the same bytes to everyone,
 // and those need not be parsed or kept again.
-type recentLists [len(listKinds)]atomic.Pointer[Listing]
+type recentLists [len(listKinds)]struct {
+	atomic.Pointer[Listing]
+	// making lets many first lists at once share one listing.
+	making sync.Mutex
+}
 
 // parseReply is [wire.ParseReply], but compares the entries of a recent list where that would parse them.
 func (r *recentLists) parseReply(data []byte) (*wire.Message, error) {
@@ -71,13 +76,20 @@ func entriesByStart(pages []rawjson.Object, key string) map[string]jsontext.Valu
 func (p *Pool) listingOf(kind int, pages []rawjson.Object, before *Listing) *Listing {
 	recent := &p.recent[kind]
 	for _, known := range [...]*Listing{recent.Load(), before} {
-		if known != nil && slices.EqualFunc(known.pages, pages, sameMembers) {
+		if known.madeOf(pages) {
 			return known
 		}
 	}
-	listing := newListing(listKinds[kind], pages, p.log)
-	recent.Store(listing)
-	return listing
+	recent.making.Lock()
+	defer recent.making.Unlock()
+	if !recent.Load().madeOf(pages) {
+		recent.Store(newListing(listKinds[kind], pages, p.log))
+	}
+	return recent.Load()
+}
+
+func (l *Listing) madeOf(pages []rawjson.Object) bool {
+	return l != nil && slices.EqualFunc(l.pages, pages, sameMembers)
 }
 
 func sameMembers(a, b rawjson.Object) bool {
