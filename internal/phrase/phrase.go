@@ -18,6 +18,9 @@ func Count(n int, noun string) string {
 
 // Decimal writes all the digits of a decimal number, with no exponent.
 func Decimal(n *big.Rat) string {
+	if n.IsInt() {
+		return n.Num().String()
+	}
 	digits, _ := n.FloatPrec()
 	return n.FloatString(digits)
 }

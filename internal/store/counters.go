@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/phrase"
@@ -37,7 +38,14 @@ func (s *Store) Counters(ctx context.Context, prefix string) (list []Counter, er
 // decimal scans a sum, which is stored as decimal text.
 type decimal struct{ *big.Rat }
 
-func (d decimal) Scan(value any) error { return d.UnmarshalText(fmt.Appendf(nil, "%s", value)) }
+func (d decimal) Scan(value any) error {
+	text, _ := value.(string)
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		d.SetInt64(n) // as most sums are, and far quicker
+		return nil
+	}
+	return d.UnmarshalText(fmt.Appendf(nil, "%s", value))
+}
 
 func scanCounter(rows *sql.Rows) (c Counter, err error) {
 	before, after := new(big.Rat), new(big.Rat)
