@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -102,7 +103,10 @@ func (j *judge) pathHint(allow globs, root string, p place) string {
 
 // pathsIn returns the paths that a value may stand for, or why it cannot be judged.
 func pathsIn(value string) (names []string, why string) {
-	if strings.TrimSpace(value) == "" || len(value) > maxPathLength || strings.Contains(value, "\x00") {
+	if len(value) > maxPathLength {
+		return nil, fmt.Sprintf("is not a usable path: the limit is %d bytes", maxPathLength)
+	}
+	if strings.TrimSpace(value) == "" || strings.Contains(value, "\x00") {
 		return nil, "is not a usable path"
 	}
 	switch {

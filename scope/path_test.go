@@ -1,6 +1,7 @@
 package scope_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -122,5 +123,16 @@ func TestApprovalCoversDoubtButNoProtectedPath(t *testing.T) {
 		if got := new(task).try(t, s, with(scope.Call{Name: "t"}, "command", text)); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestLongPathNamesTheLimit(t *testing.T) {
+	s := load(t, `tools: {t: {args: {p: {path: "**"}}}}`)
+	longest := strings.Repeat("a", 4096)
+	if r := refusal(t, s, with(scope.Call{Name: "t"}, "p", longest)); r != nil {
+		t.Errorf("the longest path: %+v", r)
+	}
+	if r := refusal(t, s, with(scope.Call{Name: "t"}, "p", longest+"a")); !strings.Contains(fmt.Sprint(r), "4096 bytes") {
+		t.Errorf("one byte more: %+v", r)
 	}
 }

@@ -19,7 +19,7 @@ import (
 
 // stateCommands work on the state alone, and never reach an upstream. Its secrets
 // are often set only in a client's entry, and a revocation must not wait for them.
-var stateCommands = []string{"alerts", "approvals", "audit", "backup", "console", "keys", "restore", "revoke", "task"}
+var stateCommands = []string{"alerts", "approvals", "audit", "backup", "console", "keys", "replay", "restore", "revoke", "task"}
 
 var upstreamSecret = regexp.MustCompile(`^/upstreams/[^/]+/(url$|command/|env/|headers/|exchange/)`)
 
@@ -34,7 +34,8 @@ func loadConfig(cmd *cobra.Command) (*config.Config, error) {
 			return nil, app.ConfigError(fmt.Errorf("this folder has no %s; to use the one above it, add -c %s", path, above))
 		}
 	}
-	if err != nil && slices.Contains(stateCommands, strings.Fields(cmd.CommandPath())[1]) {
+	name := strings.Fields(cmd.CommandPath())[1]
+	if err != nil && (slices.Contains(stateCommands, name) || name == "learn" && cmd.Flag("offline").Value.String() == "true") {
 		if partial := loadWithoutUpstreamSecrets(path); partial != nil {
 			return partial, nil
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ambit-gate/ambit"
+	"github.com/ambit-gate/ambit/identity"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/source"
@@ -100,6 +101,9 @@ func taskNarrowCommand() *cobra.Command {
 		}
 		token, err := readToken()
 		for _, agent := range *agents {
+			if err := identity.CheckID(agent); err != nil {
+				return app.ConfigError(err)
+			}
 			if n.Agent != "" && err == nil {
 				token, err = task.Narrow(token, task.Narrowing{Agent: n.Agent})
 			}
