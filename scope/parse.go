@@ -3,6 +3,7 @@ package scope
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -78,7 +79,12 @@ type node struct {
 	parent jsontext.Pointer
 }
 
-func (n node) at() jsontext.Pointer { return n.parent.AppendToken(n.Name) }
+func (n node) at() jsontext.Pointer {
+	if strings.ContainsAny(n.Name, "~/") {
+		return n.parent.AppendToken(n.Name)
+	}
+	return n.parent + "/" + jsontext.Pointer(n.Name) // in one allocation
+}
 
 func (p *parser) fail(at jsontext.Pointer, format string, args ...any) {
 	if p.err == nil {

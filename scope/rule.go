@@ -234,9 +234,9 @@ func (j *judge) number(r *rule, v jsontext.Value) *fault {
 	switch {
 	case err != nil:
 		return r.fault("%s", err)
-	case r.min != nil && n.Cmp(r.min) < 0:
+	case r.min != nil && exact.Compare(n, r.min) < 0:
 		return r.fault("must be at least %s", phrase.Decimal(r.min))
-	case r.max != nil && n.Cmp(r.max) > 0:
+	case r.max != nil && exact.Compare(n, r.max) > 0:
 		return r.fault("must be at most %s", phrase.Decimal(r.max))
 	case r.total != nil && n.Sign() < 0:
 		return r.fault("must not be negative")

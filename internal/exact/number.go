@@ -43,6 +43,9 @@ func digitsOf(v jsontext.Value) (digits string, exponent int, err error) {
 
 // Number reads a JSON number exactly.
 func Number(v jsontext.Value) (*big.Rat, error) {
+	if n, err := strconv.ParseInt(string(v), 10, 64); err == nil && v.Kind() == '0' {
+		return new(big.Rat).SetInt64(n), nil
+	}
 	if _, _, err := digitsOf(v); err != nil {
 		return nil, err
 	}
@@ -51,6 +54,14 @@ func Number(v jsontext.Value) (*big.Rat, error) {
 		return nil, errNotNumber
 	}
 	return n, nil
+}
+
+// Compare is a.Cmp(b), which allocates even for whole numbers.
+func Compare(a, b *big.Rat) int {
+	if a.IsInt() && b.IsInt() {
+		return a.Num().Cmp(b.Num())
+	}
+	return a.Cmp(b)
 }
 
 // appendNumber writes every spelling of a number alike, as in -1.25e+2. Stored facts depend on this form.

@@ -18,6 +18,9 @@ func Key(v jsontext.Value) (string, bool) {
 		key, ok := appendKey(nil, jsontext.NewDecoder(strings.NewReader(string(v))))
 		return string(key), ok
 	}
+	if v.Kind() == '"' && !slices.Contains(v, '\\') {
+		return string(v), true
+	}
 	key, ok := appendScalar(make([]byte, 0, 64), v)
 	return string(key), ok
 }
