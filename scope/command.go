@@ -125,11 +125,12 @@ func (r *commandRule) refuseChanges(script *shell.Script, root string, j *judge)
 	}
 	bans, room := j.bans(r.readOnly, root, true), maxSwept
 	for _, o := range script.Operands {
-		if o.Use == shell.Read || o.Kind != shell.File && o.Use != shell.Remove {
+		if o.Use == shell.Read || o.Kind == shell.Text {
 			continue
 		}
 		p, _ := j.locate(o.Dir, operandPath(o))
 		g, ok := j.banned(bans, p)
+		ok = ok && (o.Kind == shell.File || o.Use == shell.Remove || j.plausible(o))
 		if !ok && o.Use == shell.Remove && o.Kind == shell.File && p.exists {
 			g, ok = j.removalTakes(&o, p.text, bans, &room)
 		}

@@ -51,10 +51,16 @@ func NewGuard(hidden, readOnly []string) *Guard {
 func (g *Guard) Check(c *Call) *Refusal {
 	l := &locator{call: c}
 	paths := g.guarded(l)
+	room := maxSwept
 	find := search{
 		locator: l,
 		dirs:    l.startingPoints(nil),
-		mention: func(m mention) string { return g.refuseMention(paths, m, l) },
+		mention: func(m mention) string {
+			if g.changesSettings(m, l, &room) {
+				return "would change a coding agent's hooks or servers, which no call may do"
+			}
+			return refuseMention(paths, m, l)
+		},
 		script: func(script *shell.Script, text, _ string) string {
 			if sweepsKeys(paths, script, l) {
 				return "would show Ambit's own keys, which lie in a folder that it reads whole; name the files or folders that you need"
@@ -94,16 +100,33 @@ func (g *Guard) guarded(l *locator) []guarded {
 	return g.onDisk
 }
 
-func (g *Guard) refuseMention(paths []guarded, m mention, l *locator) string {
+// changesSettings reports whether a call may change a file that is read-only in every folder:
+// by its name, with the folder that it belongs in, or as one that a glob picks further up.
+func (g *Guard) changesSettings(m mention, l *locator, room *int) bool {
+	use := useOf(m, l.call)
+	if use == shell.Read {
+		return false
+	}
+	isSettings := func(name string) bool {
+		return slices.ContainsFunc(g.anywhere, func(end string) bool { return strings.HasSuffix("/"+name, end) })
+	}
+	picks := m.operand != nil && m.operand.Only != nil
+	found := slices.ContainsFunc(m.names(), func(name string) bool {
+		return isSettings(name) || use == shell.Remove && !picks &&
+			slices.ContainsFunc(g.anywhere, func(end string) bool { return name != "/" && strings.HasSuffix("/"+name, path.Dir(end)) })
+	})
+	if picks && m.exists {
+		l.walk(m.text, room, func(name string) bool {
+			found = found || isSettings(fold(name)) && holds(fold(m.text), fold(name), m.operand)
+			return !found && !slices.Contains(borrowed, path.Base(name))
+		})
+	}
+	return found
+}
+
+func refuseMention(paths []guarded, m mention, l *locator) string {
 	use := useOf(m, l.call)
 	for _, name := range m.names() {
-		// A folder that is copied or moved into place brings its files.
-		arrives := use == shell.Remove && !m.exists && m.operand != nil && m.operand.Kind == shell.Maybe
-		if use != shell.Read && slices.ContainsFunc(g.anywhere, func(end string) bool {
-			return strings.HasSuffix("/"+name, end) || arrives && strings.HasSuffix("/"+name, path.Dir(end))
-		}) {
-			return "would change a coding agent's hooks or servers, which no call may do"
-		}
 		tail, adrift := unanchored(name)
 		for _, p := range paths {
 			_, inside := below(p.folded, name)
@@ -154,10 +177,7 @@ func holds(dir, target string, o *shell.Operand) bool {
 	}
 	// find matches one name, and git the whole path, with a * that passes slashes.
 	return slices.ContainsFunc(append(strings.Split(rest, "/"), rest), func(name string) bool {
-		return slices.ContainsFunc(o.Only, func(pattern string) bool {
-			matched, err := path.Match(strings.ReplaceAll(fold(pattern), "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
-			return matched || err != nil
-		})
+		return slices.ContainsFunc(o.Only, func(glob string) bool { return shell.MayMatch([]string{fold(glob)}, name) })
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 // readings returns every path that some tool would take a value for. Rules must hold for all of them.
 func readings(value string) []string {
 	all := []string{value}
-	for _, read := range []func(string) string{trimmed, fromFileURI, unescaped, slashed} {
+	for _, read := range []func(string) string{trimmed, fromFileURI, unescaped, slashed, withoutStream} {
 		for _, name := range all {
 			if other := read(name); other != "" && !slices.Contains(all, other) {
 				all = append(all, other)
@@ -26,6 +26,12 @@ func readings(value string) []string {
 func trimmed(name string) string {
 	name, _, _ = strings.Cut(name, "\x00")
 	return strings.Trim(strings.TrimSpace(name), `"'`)
+}
+
+// withoutStream drops what Windows reads as the name of a file's own content, as in a.txt::$DATA.
+func withoutStream(name string) string {
+	name, _, _ = strings.Cut(name, "::$")
+	return name
 }
 
 func isFileURI(name string) bool { return len(name) > 5 && strings.EqualFold(name[:5], "file:") }

@@ -48,8 +48,9 @@ var nodeForms = []Form{
 	{Start: "deno task, composer run | " + chores + " | $", Unless: ships},
 	{Start: "yarn | $", Options: installOptions},
 
-	{Start: nodeRunners + " | " + inertNodeTools},
-	{Start: inertNodeTools},
+	// Under another language's parser, a formatter changes what a file says.
+	{Start: nodeRunners + " | " + inertNodeTools, Unless: "--parser"},
+	{Start: inertNodeTools, Unless: "--parser"},
 	{Start: nodeRunners + " | " + nodeTools, Options: nodeToolOptions, Unless: inlineConfig},
 	{Start: nodeTools + ", deno test, deno lint, deno fmt, deno check", Options: nodeToolOptions, Unless: inlineConfig + ", npm:*, jsr:*"},
 	{Start: "node --test", Options: "--test-name-pattern --test-reporter --test-only --test-concurrency --experimental-test-coverage --watch"},

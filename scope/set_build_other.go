@@ -20,7 +20,7 @@ var compiledForms = []Form{
 	// A package from another module could be fetched and run.
 	{Start: "go | build, test, generate", Options: goOptions + " -mod=mod", Operands: "., ./*, *.go", Unless: goStrays},
 	{Start: "go | vet, fmt, fix, list, doc, mod tidy, mod download, mod verify, mod graph, mod why, mod vendor, mod init, mod edit, " +
-		"work init, work sync, tool cover, clean, env", Options: goOptions, Unless: goStrays + ", env -u"},
+		"work init, work sync, tool cover, clean, env", Options: goOptions, Unless: goStrays + ", env -u, vendor -o"},
 	{Start: "go run, go run -race | ., ./*, *.go", Unless: "*@*"},
 	{Start: "go tool pprof", Options: "-top -text -cum -list -nodecount -sample_index", Unless: "*:*"},
 	{Start: "go get, go get -u | ./..., . | $"},

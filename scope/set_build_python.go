@@ -16,13 +16,15 @@ const (
 		"--reuse-db --create-db --snapshot-update --runslow --benchmark-* --select --extend-select --exclude --statistics --output-format --unsafe-fixes --show-fixes " +
 		"--line-length --max-line-length --target-version --preview --check-only --profile --count --disable --enable --errors-only " +
 		"--ignore-missing-imports --show-error-codes --no-error-summary --pretty --python-version --check-untyped-defs --no-incremental " +
-		"--all-files --files --show-diff-on-failure --show-missing --fail-under --include --omit --wheel --sdist --indent"
+		"--all-files --files --show-diff-on-failure --show-missing --fail-under --omit --wheel --sdist --indent"
 )
 
 var pythonForms = []Form{
 	{Start: pythonTools + ", *venv/bin/pytest, *venv/bin/mypy, *venv/bin/ruff, *venv/bin/black", Options: pythonToolOptions},
 	{Start: pythonRunners + " | " + pythonTools, Options: pythonToolOptions},
 	{Start: python + " | -m | unittest, doctest, py_compile, compileall, json.tool, venv, build, " + pythonTools, Options: pythonToolOptions},
+	// To a formatter, --include widens what it rewrites.
+	{Start: "coverage report", Options: "-m --show-missing --fail-under --include --omit"},
 	{Start: "tox, nox, uv run tox, uv run nox, python -m tox | $", Options: "-e=* -s=* -l -p -q -r -v --list", Unless: ships},
 	{Start: python + " | -m | app, app.*, src.*, tests.*, scripts.*", Unless: ships},
 	{Start: python + ", uv run | *.py", Unless: "*manage.py, *setup.py, install, " + ships + ", " + borrowedCode},

@@ -10,6 +10,11 @@ import (
 	"github.com/ambit-gate/ambit/internal/shell"
 )
 
+const (
+	filterOptions = "-r -c -e -n -j -S -R -M -C --arg --argjson --raw-output --compact-output --sort-keys --indent --tab"
+	filterStrays  = "*ENV*, *envsubst*, *load*, *import*, *include*, *eval(*, *system(*"
+)
+
 var readSet = CommandSet{
 	Name:    "@read",
 	Summary: "Look at files and folders, and filter text",
@@ -19,11 +24,12 @@ var readSet = CommandSet{
 		{Start: "cd, pushd, popd, pwd, ls, cat, head, tail, nl, tac, rev, cut, tr, paste, join, comm, cmp, column, fold, expand, uniq, " +
 			"stat, df, basename, dirname, realpath, readlink, od, xxd, hexdump, base64, " +
 			"echo, printf, seq, test, [, true, false, :, exit, set -*, set +*, sleep, wait, which, type, whereis, command -v, uname, whoami, id, nproc, " +
-			"grep, egrep, fgrep, zcat, tokei, free, uptime, expr"},
+			"grep, egrep, fgrep, tokei, free, uptime, expr"},
 		// `ambit check` starts the servers of whatever config it finds.
 		{Start: "ambit | explain, sets, version, help, --help, --version"},
-		{Start: "wc, du, diff", Unless: "--files0-from"},
+		{Start: "wc, du, diff", Unless: "--files0-from, --from-file, --to-file"},
 		{Start: "md5sum, sha1sum, sha256sum, shasum, cksum, strings", Options: "-a -b -n --tag", Unless: "@*"},
+		{Start: "zcat, gzip -dc, gzip -cd, gunzip -c", Options: "-f -q"},
 		{Start: "rg", Unless: "--pre, --hostname-bin"},
 		{Start: "ag", Options: "-i -l -w -s -c -Q -A -B -C -G"},
 		{Start: "find", Unless: "-files0-from, -L, -follow, cp, mv"},
@@ -43,8 +49,9 @@ var readSet = CommandSet{
 		{Start: "iconv", Options: "-c -f=* -t=*"},
 		{Start: "tar | -tf, -tvf, -tzf, -tvzf, -tzvf, -tjf, -tJf, tf, tvf, tzf, tvzf, tzvf | * | $", Unless: "*:*"},
 		{Start: "unzip -l * | $"},
-		{Start: "jq, yq", Options: "-r -c -e -s -n -j -S -R -M -C -P -i -o=* --arg --argjson --raw-output --compact-output --slurp --sort-keys --indent --tab",
-			Unless: "*ENV*, *envsubst*, *load*, *import*, *include*, *eval(*, *system(*", Only: noEnvironmentRule, meets: readsNoEnvironment},
+		{Start: "jq", Options: filterOptions + " -s --slurp", Unless: filterStrays, Only: noEnvironmentRule, meets: readsNoEnvironment},
+		// yq's -s writes files, under names that its filter works out.
+		{Start: "yq", Options: filterOptions + " -P -i -o=*", Unless: filterStrays, Only: noEnvironmentRule, meets: readsNoEnvironment},
 		{Start: "awk, gawk", Options: "-F=* -v=*", Unless: "*system*, *getline*, *ENVIRON*, *ARGV*, *SYMTAB*, *print*>*, *print*|*, *@*"},
 		{Start: "sed", Unless: "-i, --in-place, -f, --file", Only: plainSedRule, meets: plainSed},
 		{Start: "time, timeout, nice, env, xargs, command, sh, bash, zsh", Only: "it runs a command that is judged in turn", meets: (*shell.Command).Wraps},
@@ -56,8 +63,10 @@ var editSet = CommandSet{
 	Summary: "Make, change, move and delete files",
 	Forms: []Form{
 		{Start: "mkdir, rmdir, touch, rm, tee, truncate, dos2unix"},
-		// A backup's name is not among the words.
-		{Start: "cp, mv", Unless: "-b, -S, --backup, --suffix"},
+		// Left out are links, and backups, whose names are not among the words.
+		{Start: "cp, mv", Options: "-r -R -a -p -f -i -n -u -v -L -P -T -t=* --recursive --archive --preserve --force --no-clobber --update --verbose " +
+			"--parents --target-directory=* --no-target-directory"},
+		{Start: "tar | -cf, -cvf, -czf, -czvf, cf, cvf, czf, czvf | *", Options: "--exclude", Unless: "*:*, @*"},
 		{Start: "chmod | +x, u+x, a+x, ug+x, -x, u+w, 755, 644, 0755, 0644, 600, 700", Options: "-v"},
 		{Start: "sed", Unless: "-f, --file", Only: plainSedRule, meets: plainSed},
 	},
@@ -101,6 +110,8 @@ func plainSed(c *shell.Command) bool {
 		switch word := c.Words[i]; {
 		// What follows -i ends the name of a copy, which could replace another file.
 		case word == "" && c.Words[i-1] == "-i", slices.Contains([]string{"-i.bak", "-i.orig", "-i.old", "-i.tmp", "-i.backup", "--in-place", "--quiet"}, word):
+		case c.Words[i-1] == "-i" && strings.Trim(word, "dghlnpqxGHNP") == "": // a script to GNU, and such an ending to BSD
+			return false
 		case !strings.HasPrefix(word, "-"):
 			operands = append(operands, word)
 		case strings.Trim(word, "-nErsuz") == "e" && strings.HasSuffix(word, "e") && i+1 < len(c.Words):

@@ -22,7 +22,7 @@ var gitSet = CommandSet{
 		// What these can be told to run comes from the config, and each file that they write is a word of the command.
 		{Start: git + "status, diff, log, show, blame, shortlog, describe, whatchanged, range-diff, cherry, rev-parse, rev-list, merge-base, " +
 			"name-rev, ls-files, ls-tree, cat-file, diff-tree, diff-index, show-ref, show-branch, for-each-ref, check-ignore, check-attr, " +
-			"count-objects, format-patch, fsck, version, --version", Unless: "--ext-diff"},
+			"count-objects, format-patch, fsck, version, --version", Unless: "--ext-diff, --lost-found"},
 		{Start: git + "init", Options: "-q -b --initial-branch"},
 		{Start: git + "add", Options: "-A -u -p -N -n -v --all --update --patch --intent-to-add --dry-run --renormalize --chmod --"},
 		{Start: git + "mv, rm", Options: "-r -q -n -k -v --cached --quiet --dry-run --ignore-unmatch --", Unless: ":*"},
@@ -35,7 +35,7 @@ var gitSet = CommandSet{
 		{Start: git + "branch, tag", Options: "-a -r -v -l -n -m -u -q --all --remotes --list --verbose --show-current --merged --no-merged --contains --points-at " +
 			"--sort=* --format=* --move --set-upstream-to --unset-upstream --track --annotate --no-color"},
 		{Start: git + "branch | -d, --delete", Options: "-q -r"},
-		{Start: git + "checkout, switch, restore", Options: "-b=* -c=* -s=* -t -q -p --create --track --no-track --detach --ours --theirs --source --staged --worktree --quiet --",
+		{Start: git + "checkout, switch, restore", Options: "-b=* -c=* -s=* -t -q --create --track --no-track --detach --ours --theirs --source --staged --worktree --quiet --",
 			Only: namesFilesRule, meets: namesFiles},
 		{Start: git + "restore --staged, reset", Options: "-q -p --soft --mixed --quiet --"},
 		{Start: git + "stash", Options: "-m=* -p -q -k --message=* --patch --keep-index --staged --index --stat --name-only --oneline --date=* --quiet --", Unless: "drop, clear"},

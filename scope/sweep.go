@@ -51,8 +51,8 @@ func (l *locator) sweepShows(sweep *shell.Sweep, secret func(place) bool, room *
 // sweepLeaves reports whether a command such as grep -R would follow a link out of the paths.
 func (l *locator) sweepLeaves(c *shell.Command, paths globs, root string, room *int) bool {
 	sweep := c.Sweep()
-	return sweep != nil && sweep.FollowsLinks && l.call.Disk != nil && l.sweepMeets(sweep, room, func(dir string, entry fs.DirEntry) bool {
-		return isLink(entry) && !l.operandWithin(paths, root, shell.Operand{Text: "./" + entry.Name(), Dir: dir})
+	return sweep != nil && sweep.MayFollow() && l.call.Disk != nil && l.sweepMeets(sweep, room, func(dir string, entry fs.DirEntry) bool {
+		return isLink(entry) && sweep.Follows(entry.Name()) && !l.operandWithin(paths, root, shell.Operand{Text: "./" + entry.Name(), Dir: dir})
 	})
 }
 

@@ -84,6 +84,9 @@ func (a *analysis) inner(c *Command, at int, text string) outcome {
 	if c.Fed || strings.Contains(text, Unknown) {
 		a.opaque(unknownWord)
 	}
+	if isOneOf(Program(c.Words[0]), "sh dash ash") && slices.ContainsFunc([]string{"&>", "$'", "[[", "(("}, func(s string) bool { return strings.Contains(text, s) }) {
+		a.opaque("it gives sh text that Bash reads differently")
+	}
 	outer, outerAt, turns := a.outer, a.at, a.turns
 	// Another shell may or may not see a loop's variable.
 	a.outer, a.at, a.turns = c, at, nil
@@ -105,7 +108,7 @@ func (a *analysis) builtin(c *Command) {
 			}
 		}
 	case "printf", "wait":
-		if len(args) > 0 && (strings.HasPrefix(args[0], "-v") || name == "wait" && slices.Contains(args, "-p")) {
+		if len(args) > 0 && (strings.HasPrefix(args[0], "-v") || name == "wait" && hasFlag(c.Words, "-p") || storesCount(args)) {
 			a.doubt("it has " + name + " set a variable")
 		}
 	case "test", "[":
@@ -126,6 +129,16 @@ func (a *analysis) builtin(c *Command) {
 	if Program(c.Words[0]) == "git" && slices.ContainsFunc(args, definesAlias) {
 		a.opaque("it defines a git alias, which can stand for any command")
 	}
+}
+
+// storesCount reports whether printf's format has %n.
+func storesCount(args []string) bool {
+	if args[0] == "--" && len(args) > 1 {
+		args = args[1:]
+	}
+	return slices.ContainsFunc(strings.Split(strings.ReplaceAll(args[0], "%%", ""), "%")[1:], func(verb string) bool {
+		return strings.HasPrefix(strings.TrimLeft(verb, "#'-+ *.0123456789hjlLtz"), "n")
+	})
 }
 
 func definesAlias(arg string) bool {

@@ -11,18 +11,21 @@ func (a *analysis) copies(c *Command, plain []Operand) {
 	if !ok {
 		return
 	}
+	destination.Use = Change
+	a.operand(destination)
 	replace := func(name string) {
 		made := destination
 		made.Text, made.Kind, made.Use = name, Maybe, Remove
 		a.operand(made)
 	}
-	whole := hasFlag(c.Words, "-T", "--no-target-directory") || a.isMissing(c.Dir, destination.Text)
+	whole := hasFlag(c.Words, "-T", "--no-target-directory", "--exchange") || a.isMissing(destination.Dir, destination.Text)
+	keepsPath := hasFlag(c.Words, "--parents", "--relative")
 	for _, source := range plain {
 		if source.Index == destination.Index {
 			continue
 		}
 		replace(destination.Text + "/" + path.Base(source.Text))
-		if hasFlag(c.Words, "--parents", "--relative") {
+		if keepsPath {
 			replace(destination.Text + "/" + source.Text)
 		}
 		// To rsync and to the cp of macOS, a last slash stands for what the folder holds.

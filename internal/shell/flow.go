@@ -49,7 +49,7 @@ func (a *analysis) statement(stmt *syntax.Stmt, from folders) outcome {
 		return either(from)
 	}
 	var result outcome
-	a.printing = false
+	a.printing, a.disturbed = false, a.disturbed || stmt.Background
 	for _, dir := range from {
 		input := a.redirects(stmt.Redirs, dir)
 		opened := len(a.Operands)
@@ -85,6 +85,7 @@ func (a *analysis) command(cmd syntax.Command, dir string, input *string) outcom
 	case *syntax.IfClause:
 		return a.branch(cmd, here)
 	case *syntax.WhileClause:
+		a.disturbed = true // by an earlier turn
 		return a.loop(slices.Concat(cmd.Cond, cmd.Do), here)
 	case *syntax.ForClause:
 		return a.forLoop(cmd, dir)
@@ -201,7 +202,8 @@ func (a *analysis) changeDir(c *Command) outcome {
 	logical, _, _ := a.disk.Resolve("", result.ok[0])
 	if physical, _, err := a.disk.Resolve("", target); err == nil && physical != logical {
 		result.ok = result.ok.with(physical)
-	} else if _, err := a.disk.ReadDir(target); err == nil && !a.disturbed {
+	} else if _, err := a.disk.ReadDir(target + "/."); err == nil && !a.disturbed && len(c.Words) == 2 && c.Words[0] == "cd" {
+		// It cannot fail. Shells differ in options and in pushd, and the "." takes the right to enter.
 		result.failed = nil
 	}
 	return result

@@ -112,28 +112,17 @@ func (a *analysis) repository(dir string) string {
 	return ""
 }
 
-// findFolders returns where a find command starts.
-func findFolders(words []string) []string {
-	end := slices.IndexFunc(words[1:], func(word string) bool { return isTest(word) || isOneOf(word, "( !") })
-	if end < 0 {
-		end = len(words) - 1
-	}
-	if dirs := slices.DeleteFunc(slices.Clone(words[1:1+end]), isFlag); len(dirs) > 0 {
-		return dirs
-	}
-	return []string{"."}
-}
-
 // found returns every name that a find command could print, as a glob is
 // expanded. It gives up on tests that it does not know, on too many files, and
 // on a name that xargs would split.
 func (a *analysis) found(c *Command) (names []string, ok bool) {
-	only, queue := nameTests(c.Words), findFolders(c.Words)
+	f := readFind(c.Words)
+	only, queue := f.names, f.folders
 	// All of a project's top folder holds its secrets too, and to name those would forgo even asking.
-	if only == nil && !slices.Contains(queue, ".") {
-		only = []string{"*"}
+	if slices.Contains(only, "*") && slices.Contains(queue, ".") {
+		return nil, false
 	}
-	if only == nil || a.disk == nil || !IsAbs(c.Dir) || len(c.Words) <= len(queue) || !slices.Equal(queue, c.Words[1:1+len(queue)]) {
+	if a.disk == nil || !IsAbs(c.Dir) || len(c.Words) <= len(queue) || !slices.Equal(queue, c.Words[1:1+len(queue)]) {
 		return nil, false
 	}
 	var pruned []string
@@ -151,7 +140,7 @@ func (a *analysis) found(c *Command) (names []string, ok bool) {
 			return nil, false
 		}
 	}
-	names = slices.DeleteFunc(slices.Clone(queue), func(dir string) bool { return !mayMatch(only, path.Base(dir)) })
+	names = slices.DeleteFunc(slices.Clone(queue), func(dir string) bool { return !MayMatch(only, path.Base(dir)) })
 	for searched := 0; len(queue) > 0; queue = queue[1:] {
 		entries, _ := a.disk.ReadDir(Join(c.Dir, queue[0]))
 		if searched += len(entries); searched > maxSearched || len(names) > maxFound {
@@ -159,7 +148,7 @@ func (a *analysis) found(c *Command) (names []string, ok bool) {
 		}
 		for _, entry := range entries {
 			name := strings.TrimSuffix(queue[0], "/") + "/" + entry.Name()
-			if mayMatch(only, entry.Name()) {
+			if MayMatch(only, entry.Name()) {
 				names = append(names, name)
 			}
 			if entry.IsDir() && !slices.ContainsFunc(pruned, func(p string) bool { return pattern.Match(p, name+"/") }) {

@@ -34,6 +34,7 @@ func (a *analysis) forLoop(loop *syntax.ForClause, dir string) outcome {
 		if _, shadows := a.turns[name]; shadows {
 			a.doubt(unknownWord)
 		}
+		a.disturbed = true // by an earlier turn
 		return a.loop(loop.Do, here)
 	}
 	sets := len(a.Sets)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -12,7 +13,7 @@ type Operand struct {
 	Dir  string
 	Kind Kind
 	Use  Use
-	// Only holds the name patterns that limit what is removed within a folder, if any do.
+	// Only holds the globs that pick what is changed within a folder, if any do.
 	Only []string
 	// Redirect says that the shell itself opens the file for writing.
 	Redirect bool
@@ -48,6 +49,7 @@ const maxBundle = 8
 func (a *analysis) operand(o Operand) {
 	if o.Text != "" && a.within(len(a.Operands) < maxWords) {
 		a.Operands = append(a.Operands, o)
+		a.dashed = a.dashed || o.Use != Read && isFlag(path.Base(o.Text))
 	}
 }
 
@@ -60,48 +62,83 @@ func (a *analysis) arguments(c *Command, n int) {
 		a.operand(Operand{Text: c.Words[0], Dir: c.Dir, Command: c})
 	}
 	var plain []Operand
-	options, otherDir, searched := true, "", searchPattern(c.Words)
+	subcommand, subcommandAt := gitSubcommand(c.Words)
+	copies, replaces := isOneOf(program, "cp mv ln install rsync") || subcommand == "mv", replacesPaths(c.Words)
+	options, first, start, dir, searched := true, true, len(a.Operands), c.operandDir(), searchPattern(c.Words)
 	for i := 1; i < n; i++ {
 		word, previous := c.Words[i], c.Words[i-1]
-		o := Operand{Text: word, Dir: c.Dir, Use: use, Command: c, Index: i}
+		o := Operand{Text: word, Dir: dir, Use: use, Command: c, Index: i}
+		if i < subcommandAt {
+			o.Dir = c.Dir
+		}
 		switch {
 		case options && word == "--":
 			options = false
 		case options && isFlag(word):
 			a.flag(o, program)
+		case i == subcommandAt:
 		default:
-			o.Kind = kindOf(program, previous, len(plain) == 0)
-			if i == searched {
+			// Neither of these makes a message of git's next word.
+			if subcommand != "" && !options || previous == "-m" && isOneOf(subcommand, "checkout restore") {
+				previous = ""
+			}
+			// After --, an option may be handed on to another program.
+			option, _, _ := strings.Cut(word, "=")
+			o.Kind, o.Use = kindOf(program, previous, word, first), max(valueUse(previous, use), valueUse(option, use))
+			first = first && isNumber(word)
+			switch {
+			case i == searched:
 				o.Kind = Text
-			}
-			if program == "rg" && isOneOf(previous, "-g --glob --iglob") && strings.HasPrefix(word, "!") {
+			case program == "rg" && isOneOf(previous, "-g --glob --iglob") && strings.HasPrefix(word, "!"):
 				o.Kind = Pattern
-			}
-			if program == "git" {
-				asPathspec(&o)
-			}
-			if previous == "-C" {
-				o.Use = Read
-			}
-			if !isNumber(word) {
-				plain = append(plain, o)
-			}
-			if i == n-1 && isOneOf(program, "cp mv ln install rsync") && !hasFlag(c.Words, "-t", "--target-directory") {
+			case i < subcommandAt && previous == "-C":
+				o.Use = min(use, Change)
+			case copies && i == n-1 && !hasFlag(c.Words, "-t", "--target-directory"):
 				o.Use = Change
+			case i > subcommandAt && subcommand != "":
+				asPathspec(&o, replaces)
+			}
+			if copies && i > subcommandAt {
+				plain = append(plain, o)
 			}
 			a.operand(o)
 			a.embedded(o)
-			if otherDir != "" {
-				o.Dir, o.Kind = otherDir, max(o.Kind, Maybe)
-				a.operand(o)
-			}
-			if isOneOf(previous, "-C --directory --chdir --cwd --prefix") && !isNumber(word) {
-				otherDir = Join(c.Dir, word)
-			}
 		}
 	}
-	if isOneOf(program, "cp mv ln install rsync") {
+	if copies {
 		a.copies(c, plain)
+	}
+	a.elsewhere(c, n, a.Operands[start:])
+}
+
+// valueUse returns the use of an option's value. Some tools empty the folder that they write to.
+func valueUse(option string, use Use) Use {
+	if use == Change && isOneOf(option, "--outDir --coverageDirectory --coverage.reportsDirectory") {
+		return Remove
+	}
+	return use
+}
+
+// elsewhere notes a command's operands again in each folder that an option such as --cwd may move it to.
+func (a *analysis) elsewhere(c *Command, n int, operands []Operand) {
+	for i := 1; i < n && !a.TooLarge; i++ {
+		option, folder, attached := strings.Cut(c.Words[i], "=")
+		at := i
+		if rest, ok := strings.CutPrefix(option, "-C"); ok && rest != "" {
+			option, folder = "-C", c.Words[i][len("-C"):]
+		} else if !attached && i+1 < n {
+			at, folder = i+1, c.Words[i+1]
+		}
+		moves := isOneOf(option, "--directory --dir --chdir --cwd --prefix --root --work-tree") || option == "-C" && Program(c.Words[0]) != "git"
+		if !moves || isNumber(folder) {
+			continue
+		}
+		for _, o := range operands {
+			if o.Index != at {
+				o.Dir, o.Kind = Join(c.Dir, folder), max(o.Kind, Maybe)
+				a.operand(o)
+			}
+		}
 	}
 }
 
@@ -113,14 +150,15 @@ func (a *analysis) flag(o Operand, program string) {
 		if isOneOf(program, "grep egrep fgrep") && isOneOf(name, "--exclude --exclude-dir") && !strings.Contains(value, "/") {
 			return
 		}
-		o.Text, o.Kind = value, kindOf(program, name, false)
-		a.operand(o)
-		a.embedded(o)
+		given := o
+		given.Text, given.Kind, given.Use = value, kindOf(program, name, value, false), valueUse(name, o.Use)
+		a.operand(given)
+		a.embedded(given)
 	}
 	for i := 1; i+1 < len(word) && i <= maxBundle && isLetter(word[i]); i++ {
-		o.Text, o.Kind = word[i+1:], max(kindOf(program, "-"+word[i:i+1], false), Maybe)
+		o.Text, o.Kind = word[i+1:], max(kindOf(program, "-"+word[i:i+1], word[i+1:], false), Maybe)
 		if i == 1 && !isLetter(word[2]) {
-			o.Kind = kindOf(program, word[:2], false)
+			o.Kind = kindOf(program, word[:2], o.Text, false)
 		}
 		a.operand(o)
 		if !isLetter(word[i+1]) {

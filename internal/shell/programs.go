@@ -12,9 +12,9 @@ import (
 const (
 	readers = "cat bat less more head tail grep egrep fgrep rg ag wc diff cmp comm ls stat file du df nl tac cut tr od " +
 		"hexdump strings jq echo printf test [ cd pushd basename dirname realpath readlink which type man " +
-		"md5sum sha1sum sha256sum shasum cksum column tree yamllint ambit"
-	gitReaders = "add diff log show status blame commit grep ls-files ls-tree cat-file check-ignore rev-parse shortlog tag"
-	removers   = "rm rmdir mv unlink shred trash rename ln"
+		"md5sum sha1sum sha256sum shasum cksum column paste join rev fold expand zcat tree yamllint ambit"
+	// To shut a folder with chmod is to take away what it holds.
+	removers = "rm rmdir mv unlink shred trash rename ln chmod"
 	// These take long options after one dash, and so never bundle short ones.
 	unbundled = "find go gofmt cmake gradle gradlew java javac gcc g++ clang clang++ cc c++ terraform openssl ffmpeg xcodebuild " +
 		"ctest dotnet mvn mvnw gotestsum mockgen actionlint"
@@ -28,7 +28,7 @@ func useOf(words []string) Use {
 	case program == "git":
 		return gitUse(words)
 	case isOneOf(program, readers),
-		isOneOf(program, "sed yq awk") && !hasFlag(words, "-i", "--in-place", "--inplace"),
+		isOneOf(program, "sed yq awk") && !hasFlag(words, "-i", "--in-place", "--inplace", "--split-exp"),
 		program == "sort" && !hasFlag(words, "-o", "--output"),
 		program == "cp" && !hasFlag(words, "-l", "-s", "-t", "--link", "--symbolic-link", "--target-directory"),
 		program == "find" && !hasFlag(words, "-fprint*", "-fls", "-delete"):
@@ -37,64 +37,28 @@ func useOf(words []string) Use {
 	return Change
 }
 
-// gitSubcommand returns the index of the word after git's own options.
-func gitSubcommand(words []string) int {
-	at, _ := wrapper{valued: "-C -c --git-dir --work-tree"}.skipOptions(words)
-	return at
-}
-
-func gitUse(words []string) Use {
-	switch at := gitSubcommand(words); {
-	case at >= len(words), isOneOf(words[at], gitReaders) && !hasFlag(words, "--output"):
-		return Read
-	case words[at] == "mv", words[at] == "rm" && !slices.Contains(words, "--cached"):
-		return Remove
-	}
-	return Change
-}
-
 // kindOf classes a word by the one before it, and by whether it is the first operand.
-func kindOf(program, previous string, first bool) Kind {
+func kindOf(program, previous, word string, first bool) Kind {
 	switch {
-	case isOneOf(program, "echo printf tr"),
-		program == "cut" && isOneOf(previous, "-d --delimiter"),
-		program == "awk" && previous == "-F",
-		program == "sort" && previous == "-t":
+	case isOneOf(program, "echo printf tr"):
 		return Text
+	case program == "cut" && isOneOf(previous, "-d --delimiter"), program == "awk" && previous == "-F", program == "sort" && previous == "-t":
+		// The option may itself be the value of another, and a longer word then a file.
+		if len(word) == 1 {
+			return Text
+		}
+		return Pattern
 	case isOneOf(program, "grep egrep fgrep rg ag sed awk jq yq") && (first && previous != "-f" || isOneOf(previous, "-e --regexp")):
 		if isOneOf(program, "sed awk yq") { // their scripts can open files
 			return Maybe
 		}
 		return Pattern
 	case isOneOf(program, "git gh") && isOneOf(previous, "-m -am -S -G --message --title --body --format --pretty"),
-		program == "git" && previous == "-b", previous == "--grep", isOneOf(program, "go pytest") && isOneOf(previous, "-run -bench -k"):
+		program == "git" && previous == "-b", isOneOf(program, "git npm npx pnpm yarn bun bunx mocha playwright") && previous == "--grep",
+		isOneOf(program, "go pytest") && isOneOf(previous, "-run -bench -k"):
 		return Pattern
 	}
 	return File
-}
-
-// searchPattern returns the index of the word that is surely grep's pattern, or 0.
-func searchPattern(words []string) int {
-	at := 1
-	if len(words) > 1 && Program(words[0]) == "git" && words[1] == "grep" {
-		at++
-	} else if !isOneOf(Program(words[0]), "grep egrep fgrep rg") {
-		return 0
-	}
-	if hasFlag(words, "-e", "-f", "--regexp", "--file", "--files") {
-		return 0
-	}
-	for ; at < len(words) && (isFlag(words[at]) || isNumber(words[at]) && isOneOf(words[at-1], "-A -B -C -m")); at++ {
-		// The next word may be the value of a long option.
-		if len(words[at]) > 2 && words[at][1] == '-' && !strings.Contains(words[at], "=") {
-			return 0
-		}
-		// These take a glob or a file type.
-		if word := words[at]; Program(words[0]) == "rg" && bundle(word) == word[1:] && strings.IndexAny(word, "gtT") == len(word)-1 {
-			at++
-		}
-	}
-	return at
 }
 
 // MayRun returns the words that the command could run as another, for all that
@@ -105,7 +69,7 @@ func (c *Command) MayRun() []string {
 	}
 	words := slices.Clone(c.code)
 	for i := 1; i < len(c.Words) && !c.seenInto; i++ {
-		if kindOf(Program(c.Words[0]), c.Words[i-1], false) == File {
+		if kindOf(Program(c.Words[0]), c.Words[i-1], c.Words[i], false) == File {
 			words = append(words, c.Words[i])
 		}
 	}

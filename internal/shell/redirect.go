@@ -45,6 +45,8 @@ func (a *analysis) open(r *syntax.Redirect, dir string) {
 		case name == "/dev/null", pipe && name == pipeName:
 		case strings.HasPrefix(name, "/dev/tcp/"), strings.HasPrefix(name, "/dev/udp/"):
 			a.doubt("it opens a network connection")
+		case strings.HasPrefix(name, "!"):
+			a.opaque("shells disagree on what >! writes to")
 		case r.Op == syntax.RdrIn:
 			a.operand(Operand{Text: name, Dir: dir})
 		default:

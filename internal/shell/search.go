@@ -25,14 +25,22 @@ func searchLetters(program string) (bare, valued string) {
 
 // readSearch reads the words of grep or one of its like. An option that it does
 // not know may take the next word or not, and may widen which files are read.
-func (s *Sweep) readSearch(words []string) {
+// It returns the index of the word that is surely the pattern, or 0.
+func (s *Sweep) readSearch(words []string) (patternAt int) {
 	program := Program(words[0])
 	bare, valued := searchLetters(program)
 	var operands, doubtful []string
+	lists := false
 	strange, showsAll, unknownAt := false, hasFlag(words, "-v", "-f", "--invert-match", "--file", "--passthru", "--passthrough"), -1
 	for i := 1; i < len(words); i++ {
 		word := words[i]
+		if (word == "--" || !isFlag(word)) && operands == nil && !strange {
+			patternAt = i
+		}
 		if word == "--" {
+			if patternAt == i {
+				patternAt++
+			}
 			operands = append(operands, words[i+1:]...)
 			break
 		}
@@ -58,6 +66,8 @@ func (s *Sweep) readSearch(words []string) {
 				value = words[i]
 			}
 			s.option(name, value)
+		} else if program == "rg" && word == "--files" && !strange {
+			lists = true
 		} else if !isOneOf(name, bareInSearch) {
 			strange, showsAll = true, showsAll || len(name) == 2 && attached && !isNumber(value) || abbreviates(name, "--regexp")
 			if !attached {
@@ -79,8 +89,28 @@ func (s *Sweep) readSearch(words []string) {
 	if strange {
 		s.only, s.except = nil, nil
 	}
+	if lists {
+		s.only = []string{}
+	}
 	s.ignoreCase = strange || program == "ag" || hasFlag(words, "-i", "-S", "--ignore-case", "--smart-case")
 	s.skipsHidden = program == "rg" && !strange && s.only == nil && !hasFlag(words, "-u", "-t", "--hidden", "--type")
+	// BSD's --context takes a value only after "=".
+	if hasFlag(words, "-e", "-f", "--regexp", "--file", "--files") || slices.Contains(words, "--context") {
+		return 0
+	}
+	return patternAt
+}
+
+// searchPattern returns the index of the word that is surely the pattern of grep or one of its like, or 0.
+func searchPattern(words []string) int {
+	subcommand, start := gitSubcommand(words)
+	if subcommand != "grep" && !isOneOf(Program(words[0]), "grep egrep fgrep rg") {
+		return 0
+	}
+	if at := new(Sweep).readSearch(words[start:]); at > 0 {
+		return start + at
+	}
+	return 0
 }
 
 func (s *Sweep) option(name, value string) {
@@ -92,6 +122,10 @@ func (s *Sweep) option(name, value string) {
 	case isOneOf(name, "--include -g --glob"):
 		// After an exclusion, grep also reads the files that no pattern names.
 		if s.except != nil && name == "--include" {
+			value = "*"
+		}
+		// Only a file's own name is compared.
+		if value = strings.TrimPrefix(value, "**/"); strings.Contains(value, "/") {
 			value = "*"
 		}
 		s.only, s.except = append(s.only, value), nil

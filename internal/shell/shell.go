@@ -66,6 +66,8 @@ type Command struct {
 
 	// seenInto says that what the command runs is listed on its own.
 	seenInto bool
+	// found is what the find command that runs this one hands to it.
+	found *finding
 	// code holds the program that an interpreter reads from its input.
 	code []string
 }
@@ -144,6 +146,8 @@ type analysis struct {
 	piped *Command
 	// disturbed says that a command has run that could have removed a folder.
 	disturbed bool
+	// dashed says that a file may have been made whose name reads as an option.
+	dashed bool
 	// indirect says that a command changes files whose names it gets from elsewhere
 	// in the text, so that any operand may be one of them.
 	indirect bool

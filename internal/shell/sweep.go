@@ -16,6 +16,8 @@ type Sweep struct {
 	// FollowsLinks says that it reads through the links that it meets.
 	FollowsLinks bool
 
+	// linksNamed are patterns of the links that find hands to it, which it follows in any case.
+	linksNamed []string
 	// only and except are patterns of file names. A nil only stands for all.
 	only, except []string
 	skipsHidden  bool
@@ -26,44 +28,66 @@ type Sweep struct {
 
 // Sweep returns what the command reads without naming it, or nil.
 func (c *Command) Sweep() *Sweep {
-	program := Program(c.Words[0])
-	s := &Sweep{Dir: c.Dir}
-	searches := isOneOf(program, "grep egrep fgrep rg ag")
-	recurses := isOneOf(program, "rg ag") && !hasFlag(c.Words, "--files") ||
-		searches && hasFlag(c.Words, "-r", "-R", "-d", "--recursive", "--dereference-recursive", "--directories")
-	s.FollowsLinks = program == "diff" || searches && hasFlag(c.Words, "-R", "--dereference-recursive", "--follow") ||
-		isOneOf(program, "cp rg") && hasFlag(c.Words, "-L", "--dereference")
-	if searches {
-		s.readSearch(c.Words)
+	program, s := Program(c.Words[0]), &Sweep{Dir: c.operandDir()}
+	whole := s.readOwn(c.Words)
+	runner := c
+	for runner != nil && runner.found == nil {
+		runner = runner.Outer
 	}
-	for outer := c.Outer; outer != nil; outer = outer.Outer {
-		if Program(outer.Words[0]) == "find" && !c.seenInto && !isOneOf(program, "wc ls stat file du echo rm rmdir chmod touch basename dirname") {
-			// An option such as -r has it read the folders that are found, whatever they hold.
-			s.Folders, s.only, s.except, s.skipsHidden = append(s.Folders, findFolders(outer.Words)...), nameTests(outer.Words), nil, false
-			if recurses || isOneOf(program, "diff cp mv") {
-				s.only = nil
-			}
-			return s
+	if runner == nil || c.seenInto || isOneOf(program, "ls stat file du echo rm rmdir basename dirname") {
+		if !whole {
+			return nil
 		}
+		return s
 	}
-	switch {
-	case recurses:
-	case program == "diff", program == "git" && hasFlag(c.Words, "--no-index"):
-		s.Folders = c.Words[1:]
-	// A copy or a move can take a file from under a protected folder's name.
-	case len(c.Words) > 2 && (program == "mv" || program == "git" && slices.Contains(c.Words, "mv") ||
-		program == "cp" && hasFlag(c.Words, "-r", "-R", "-a", "--recursive", "--archive")):
-		if s.Folders = c.Words[1:]; !hasFlag(c.Words, "-t", "--target-directory") && !isFlag(c.Words[len(c.Words)-1]) {
-			s.Folders = s.Folders[:len(s.Folders)-1]
-		}
-	default:
-		return nil
+	for _, folder := range runner.found.folders {
+		s.Folders = append(s.Folders, Join(runner.Outer.Dir, folder))
+	}
+	if runner.found.links {
+		s.linksNamed = runner.found.names
+	}
+	switch s.only, s.except, s.skipsHidden = runner.found.names, nil, false; {
+	case whole: // it reads the folders that are found, whatever they hold
+		s.only = nil
+	case isOneOf(program, "wc chmod touch"): // these show nothing
+		s.only = []string{}
 	}
 	return s
 }
 
+// readOwn reads a command's own words, and reports whether it reads whole folders.
+func (s *Sweep) readOwn(words []string) bool {
+	program := Program(words[0])
+	subcommand, at := gitSubcommand(words)
+	switch {
+	case isOneOf(program, "grep egrep fgrep rg ag"):
+		s.readSearch(words)
+		s.FollowsLinks = hasFlag(words, "-R", "--dereference-recursive", "--follow") || program == "rg" && hasFlag(words, "-L")
+		return isOneOf(program, "rg ag") || hasFlag(words, "-r", "-R", "-d", "--recursive", "--dereference-recursive", "--directories")
+	case program == "diff", subcommand != "" && hasFlag(words, "--no-index"):
+		s.Folders, s.FollowsLinks = slices.Clone(words[1:]), program == "diff"
+	case program == "tar" && len(words) > 3 && strings.Contains(words[1], "c"):
+		s.Folders = slices.Clone(words[3:])
+	// A copy or a move can take a file from under a protected folder's name.
+	case len(words) > 2 && (program == "mv" || subcommand == "mv" || program == "cp" && hasFlag(words, "-r", "-R", "-a", "--recursive", "--archive")):
+		s.Folders, s.FollowsLinks = slices.Clone(words[at+1:]), hasFlag(words, "-L", "--dereference")
+		if last := len(s.Folders) - 1; last > 0 && !isFlag(s.Folders[last]) && !hasFlag(words, "-t", "--target-directory") {
+			s.Folders = s.Folders[:last]
+		}
+	default:
+		return false
+	}
+	return true
+}
+
 // Enters reports whether the sweep may go into a folder of this name.
 func (s *Sweep) Enters(name string) bool { return !s.skipsHidden || name[0] != '.' }
+
+// Follows reports whether the sweep may go through a link of this name.
+func (s *Sweep) Follows(name string) bool { return s.FollowsLinks || MayMatch(s.linksNamed, name) }
+
+// MayFollow reports whether it may go through any.
+func (s *Sweep) MayFollow() bool { return s.FollowsLinks || s.linksNamed != nil }
 
 // Opens reports whether the sweep may read a file of this name.
 func (s *Sweep) Opens(name string) bool {
@@ -71,14 +95,20 @@ func (s *Sweep) Opens(name string) bool {
 		matched, _ := path.Match(pattern, name)
 		return matched
 	})
-	return s.Enters(name) && !excepted && (s.only == nil || mayMatch(s.only, name))
+	return s.Enters(name) && !excepted && (s.only == nil || MayMatch(s.only, name))
 }
 
-// mayMatch takes a name pattern that programs read differently for a match.
-func mayMatch(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(strings.ToLower(strings.TrimPrefix(pattern, "**/")), strings.ToLower(name))
-		return matched || strings.ContainsAny(strings.TrimPrefix(pattern, "**/"), `[{/\`)
+// wildcards start what git or find matches itself.
+const wildcards = `*?[\`
+
+// MayMatch reports whether any program could take one of the globs to match a name. Dialects differ
+// in classes, braces and escapes, so all from the first of those to the last stands for any text.
+func MayMatch(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		if first := strings.IndexAny(glob, `?[{\`); first >= 0 {
+			glob = glob[:first] + "*" + glob[strings.LastIndexAny(glob, `?[]{}\`)+1:]
+		}
+		return pattern.Match(strings.ToLower(glob), strings.ToLower(name))
 	})
 }
 

@@ -52,7 +52,7 @@ func (a *analysis) fields(word *syntax.Word, dir string) []string {
 		config.ReadDir2 = nil
 		patterns, _ := expand.Fields(config, word)
 		for _, pattern := range patterns {
-			if climbs(pattern) {
+			if climbs(pattern) || a.dashed && strings.IndexAny(pattern, "-*?[") == 0 {
 				a.doubt(unknownGlob)
 			}
 		}

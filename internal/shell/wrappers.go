@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -145,69 +144,4 @@ func (a *analysis) innerShell(c *Command, input *string) {
 		a.opaque("it has a shell run text that cannot be seen")
 	}
 	a.arguments(c, len(c.Words))
-}
-
-// find reads the commands of -exec and its like.
-func (a *analysis) find(c *Command) {
-	own := &Command{Dir: c.Dir}
-	for at := 0; at < len(c.Words); at++ {
-		own.Words = append(own.Words, c.Words[at])
-		if !isOneOf(c.Words[at], "-exec -execdir -ok -okdir") {
-			continue
-		}
-		start := at + 1
-		for at = start; at < len(c.Words) && c.Words[at] != ";" && (c.Words[at] != "+" || c.Words[at-1] != "{}"); {
-			at++
-		}
-		inner := &Command{Words: c.Words[start:at], Dir: c.Dir, Outer: c, At: start}
-		if strings.HasSuffix(c.Words[start-1], "dir") {
-			inner.Dir = Unknown
-		}
-		// A name that find puts within a longer word may end up as shell text.
-		inner.Fed = slices.ContainsFunc(inner.Words, func(w string) bool { return w != "{}" && strings.Contains(w, "{}") })
-		if len(inner.Words) > 0 && useOf(inner.Words) != Read {
-			own.Words = append(own.Words, "-delete")
-		}
-		a.run(inner, nil)
-	}
-	first := len(a.Operands)
-	a.arguments(own, len(own.Words))
-	if !slices.Contains(own.Words[1:], "-delete") {
-		return
-	}
-	// The folders where the search starts lose whatever its name tests match.
-	tests, only := 1+slices.IndexFunc(own.Words[1:], isTest), nameTests(own.Words)
-	if slices.Equal(own.Words[max(tests, 1):], []string{"-type", "d", "-empty", "-delete"}) {
-		only = []string{}
-	}
-	if tests == 1 || isFlag(own.Words[tests-1]) {
-		a.operand(Operand{Text: ".", Dir: c.Dir})
-	}
-	for i := first; i < len(a.Operands); i++ {
-		if operand := &a.Operands[i]; operand.Index < tests && (operand.Index > 0 || operand.Command == nil) {
-			operand.Use, operand.Only = Remove, only
-		}
-	}
-}
-
-// isTest tells find's expression from the options that may come before its folders.
-func isTest(word string) bool { return isFlag(word) && !isOneOf(word, "-H -L -P -E") }
-
-// nameTests returns the -name patterns of a find command, or nil if files of other names can match too.
-func nameTests(words []string) (patterns []string) {
-	alternatives := 1
-	for i, word := range words {
-		switch {
-		case isOneOf(word, "! -not") && i+1 < len(words) && !isOneOf(words[i+1], "-path -ipath"):
-			return nil
-		case isOneOf(word, "-o -or ,"):
-			alternatives++
-		case isOneOf(word, "-name -iname") && i+1 < len(words):
-			patterns = append(patterns, words[i+1])
-		}
-	}
-	if len(patterns) < alternatives {
-		return nil
-	}
-	return patterns
 }
