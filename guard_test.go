@@ -231,15 +231,6 @@ func TestAYesLastsTenMinutesFromWhenItIsGiven(t *testing.T) {
 	}
 }
 
-// numbered joins n copies of a format, each filled with its number.
-func numbered(format string, n int) string {
-	var text []byte
-	for i := range n {
-		text = fmt.Appendf(text, format, i)
-	}
-	return string(text)
-}
-
 // BenchmarkGuard varies one thing at a time. The usual call has two hops, 200 bytes, 100 tools and no scope.
 func BenchmarkGuard(b *testing.B) {
 	type input struct {
@@ -254,16 +245,16 @@ func BenchmarkGuard(b *testing.B) {
 		{name: "usual"}, {name: "1 hop", hops: 1}, {name: "8 hops", hops: 8},
 		{name: "10 KB", size: 10_000}, {name: "100 KB", size: 100_000},
 		{name: "1,000 tools", tools: 1000}, {name: "10,000 tools", tools: 10_000},
-		{name: "scope of 10", scope: numbered("tool%d: "+entry, 9) + "send_money: " + entry},
-		{name: "scope of 100", scope: numbered("tool%d: "+entry, 99) + "send_money: " + entry},
-		{name: "scope of 1,000", scope: numbered("tool%d: "+entry, 999) + "send_money: " + entry},
-		{name: "scope of 100 patterns", scope: numbered("tool%d_*: "+entry, 99) + "s*: " + entry},
-		{name: "scope of 1,000 patterns", scope: numbered("tool%d_*: "+entry, 999) + "s*: " + entry},
-		{name: "one of 1,000", scope: "send_money: {open: true, args: {to: {one_of: [" + numbered("payee%d, ", 999) + "dana]}}}"},
-		{name: "one of 10,000", scope: "send_money: {open: true, args: {to: {one_of: [" + numbered("payee%d, ", 9999) + "dana]}}}"},
+		{name: "scope of 10", scope: testkit.Numbered("tool%d: "+entry, 9) + "send_money: " + entry},
+		{name: "scope of 100", scope: testkit.Numbered("tool%d: "+entry, 99) + "send_money: " + entry},
+		{name: "scope of 1,000", scope: testkit.Numbered("tool%d: "+entry, 999) + "send_money: " + entry},
+		{name: "scope of 100 patterns", scope: testkit.Numbered("tool%d_*: "+entry, 99) + "s*: " + entry},
+		{name: "scope of 1,000 patterns", scope: testkit.Numbered("tool%d_*: "+entry, 999) + "s*: " + entry},
+		{name: "one of 1,000", scope: "send_money: {open: true, args: {to: {one_of: [" + testkit.Numbered("payee%d, ", 999) + "dana]}}}"},
+		{name: "one of 10,000", scope: "send_money: {open: true, args: {to: {one_of: [" + testkit.Numbered("payee%d, ", 9999) + "dana]}}}"},
 	} {
 		b.Run(row.name, func(b *testing.B) {
-			hops := strings.Fields(numbered("agent%d ", cmp.Or(row.hops, 2)))
+			hops := strings.Fields(testkit.Numbered("agent%d ", cmp.Or(row.hops, 2)))
 			f := newFixture(b, func(c *ambit.Config) {
 				c.Audit = audit.Func(func(*audit.Record) error { return nil })
 				for i := range cmp.Or(row.tools, 100) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 // BenchmarkCommands times whole processes, and reports their peak memory. Each scale has
@@ -26,9 +28,9 @@ func BenchmarkCommands(b *testing.B) {
 
 func configOf(tools, principals, agents int) string {
 	return "state: ./state\nroles: {reader: {allow: {file: [READ]}}}\n" +
-		"tools:\n" + numbered("  tool%d: {action: view, target: file, risk: low}\n", tools) +
-		"principals:\n" + numbered("  user%d: [reader]\n", principals) +
-		"agents:\n  bot: {tools: ['*'], max_risk: low}\n" + numbered("  agent%d: {tools: ['tool%[1]d*'], max_risk: low}\n", agents-1)
+		"tools:\n" + testkit.Numbered("  tool%d: {action: view, target: file, risk: low}\n", tools) +
+		"principals:\n" + testkit.Numbered("  user%d: [reader]\n", principals) +
+		"agents:\n  bot: {tools: ['*'], max_risk: low}\n" + testkit.Numbered("  agent%d: {tools: ['tool%[1]d*'], max_risk: low}\n", agents-1)
 }
 
 func benchmarkCommands(b *testing.B, p *project, commands ...string) {

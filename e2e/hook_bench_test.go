@@ -34,7 +34,7 @@ func BenchmarkHook(b *testing.B) {
 	preset, err := os.ReadFile(h.path("ambit.yaml"))
 	testkit.NoError(b, err)
 	for _, tools := range []int{100, 1000, 10_000} {
-		h.write("ambit.yaml", string(preset)+"tools:\n"+numbered("  tool%d: {action: view, target: file, risk: low}\n", tools))
+		h.write("ambit.yaml", string(preset)+"tools:\n"+testkit.Numbered("  tool%d: {action: view, target: file, risk: low}\n", tools))
 		b.Run(fmt.Sprint(tools, " tools"), run)
 	}
 }
@@ -49,12 +49,12 @@ func benchmarkLargeEvents(b *testing.B, h *hooked) {
 	}
 	for _, scale := range []int{1, 10} {
 		const line = "+\tif err := step%04d(ctx, \"a/b.txt\"); err != nil {\n" // 50 bytes
-		code, size := numbered(line, 2000*scale), fmt.Sprint(100*scale, " KB")
-		patch := "*** Begin Patch\n" + numbered("*** Add File: src/f%d.go\n"+strings.Repeat(strings.Replace(line, "%04d", "Five", 1), 100), 20*scale) + "*** End Patch\n"
+		code, size := testkit.Numbered(line, 2000*scale), fmt.Sprint(100*scale, " KB")
+		patch := "*** Begin Patch\n" + testkit.Numbered("*** Add File: src/f%d.go\n"+strings.Repeat(strings.Replace(line, "%04d", "Five", 1), 100), 20*scale) + "*** End Patch\n"
 		run("write "+size, "Write", jsonf(`{"file_path":%q,"content":%q}`, h.path("a.go"), code))
 		run("patch "+size, "apply_patch", jsonf(`{"command":%q}`, patch))
 		run("heredoc "+size, "Bash", jsonf(`{"command":%q}`, "cat > a.go <<'EOF'\n"+code+"EOF"))
-		run(fmt.Sprint(20*scale, " commands"), "Bash", jsonf(`{"command":%q}`, numbered("grep -n TODO src/f%d.go && ", 20*scale)+"true"))
+		run(fmt.Sprint(20*scale, " commands"), "Bash", jsonf(`{"command":%q}`, testkit.Numbered("grep -n TODO src/f%d.go && ", 20*scale)+"true"))
 
 		files := 100 * scale
 		for i := range files {
@@ -62,15 +62,6 @@ func benchmarkLargeEvents(b *testing.B, h *hooked) {
 		}
 		run(fmt.Sprint("glob of ", files), "Bash", jsonf(`{"command":"wc -l all%d/*.go"}`, files))
 	}
-}
-
-// numbered joins n copies of a format, each filled with its number.
-func numbered(format string, n int) string {
-	var text []byte
-	for i := range n {
-		text = fmt.Appendf(text, format, i)
-	}
-	return string(text)
 }
 
 // fillLog adds n calls and their outcomes to a state directory's log, in sessions of 20.

@@ -3,6 +3,7 @@ package testkit
 
 import (
 	"flag"
+	"fmt"
 	"testing"
 	"time"
 
@@ -48,4 +49,13 @@ func Eventually(t testing.TB, what string, happened func() bool) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
+}
+
+// Numbered joins n copies of a format, each filled with its number.
+func Numbered(format string, n int) string {
+	var text []byte
+	for i := range n {
+		text = fmt.Appendf(text, format, i)
+	}
+	return string(text)
 }
