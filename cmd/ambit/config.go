@@ -17,11 +17,12 @@ import (
 	"github.com/ambit-gate/ambit/internal/config"
 )
 
-// stateCommands work on the state alone, and never reach an upstream. Its secrets
-// are often set only in a client's entry, and a revocation must not wait for them.
+// stateCommands work on the state alone, and never reach an upstream. Secrets are often
+// set only in a client's entry or for a service, and a revocation must not wait for them.
 var stateCommands = []string{"alerts", "approvals", "audit", "backup", "console", "keys", "replay", "restore", "revoke", "task"}
 
-var upstreamSecret = regexp.MustCompile(`^/upstreams/[^/]+/(url$|command/|env/|headers/|exchange/)`)
+// gatewaySecret matches the values that only a running gateway uses, and `alerts` those of its webhook.
+var gatewaySecret = regexp.MustCompile(`^/(upstreams/[^/]+/(url$|command/|env/|headers/|exchange/)|api/enforcement_points/|console/client_secret$|alerts/(url$|secret$|headers/))`)
 
 func configPath(cmd *cobra.Command) string { return cmd.Flag("config").Value.String() }
 
@@ -36,7 +37,7 @@ func loadConfig(cmd *cobra.Command) (*config.Config, error) {
 	}
 	name := strings.Fields(cmd.CommandPath())[1]
 	if err != nil && (slices.Contains(stateCommands, name) || name == "learn" && cmd.Flag("offline").Value.String() == "true") {
-		if partial := loadWithoutUpstreamSecrets(path); partial != nil {
+		if partial := loadWithoutGatewaySecrets(path, name); partial != nil {
 			return partial, nil
 		}
 	}
@@ -55,8 +56,8 @@ func findAbove(name string) string {
 	return ""
 }
 
-// loadWithoutUpstreamSecrets returns nil if the config has any fault besides their being unset.
-func loadWithoutUpstreamSecrets(path string) *config.Config {
+// loadWithoutGatewaySecrets returns nil if the config has any fault besides their being unset.
+func loadWithoutGatewaySecrets(path, command string) *config.Config {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil // a pipe can be read only once
 	}
@@ -66,7 +67,8 @@ func loadWithoutUpstreamSecrets(path string) *config.Config {
 	}
 	cfg, _ := config.Try(path, text, func(p jsontext.Pointer, name string, optional bool) (string, bool) {
 		value, set := os.LookupEnv(name)
-		if !set && !optional && upstreamSecret.MatchString(string(p)) {
+		needed := command == "alerts" && strings.HasPrefix(string(p), "/alerts/")
+		if !set && !optional && !needed && gatewaySecret.MatchString(string(p)) {
 			return "https://unset.invalid", true // also fits where a whole address is wanted
 		}
 		return value, set
