@@ -101,6 +101,7 @@ func FuzzCommand(f *testing.F) {
 func FuzzGuard(f *testing.F) {
 	g := scope.NewGuard([]string{"/state"}, []string{"/w/ambit.yaml"})
 	f.Add("cp -t . a; find . -name x -delete; sudo -u a git -C b mv c d")
+	f.Add(`find -H . ! \( -name '[a' -o -type l \) -exec git -C a rm 'b\*' {} + , -printf; grep -A1 -- x; make -Ca -o=b`)
 	f.Add("f() { for a in $(echo b); do cat <<E\n$a\nE\ndone; }")
 	f.Fuzz(func(t *testing.T, text string) {
 		if g.Check(with(scope.Call{Name: "t", Category: "EXECUTE", Cwd: "/w"}, "command", "ambit revoke\n"+text)) == nil {

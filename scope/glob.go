@@ -2,6 +2,7 @@ package scope
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -14,7 +15,9 @@ import (
 // maxAlternatives bounds the patterns that the braces in one glob stand for.
 const maxAlternatives = 1024
 
-var errLongPattern = errors.New("the pattern is too long or has too many parts")
+func tooLarge(limit int, unit string) error {
+	return fmt.Errorf("the pattern is too large: the limit is %d %s", limit, unit)
+}
 
 // A glob is a path pattern, split so that its literal start can be resolved
 // like a value, and so that no character of a real folder is read as a wildcard.
@@ -61,10 +64,12 @@ func checkGlob(text string) error {
 	for _, group := range strings.Split(text, "{")[1:] {
 		alternatives = min(alternatives*(1+strings.Count(group, ",")), maxAlternatives+1)
 	}
-	if len(text) > maxPatternLength || alternatives > maxAlternatives {
-		return errLongPattern
-	}
-	if !doublestar.ValidatePattern(text) || strings.Contains(text, "\x00") {
+	switch {
+	case len(text) > maxPatternLength:
+		return tooLarge(maxPatternLength, "bytes")
+	case alternatives > maxAlternatives:
+		return tooLarge(maxAlternatives, "alternatives in braces")
+	case !doublestar.ValidatePattern(text) || strings.Contains(text, "\x00"):
 		return errors.New("not a valid glob")
 	}
 	return nil

@@ -38,7 +38,12 @@ type search struct {
 
 	// program is the command that a separate list of arguments belongs to, or "".
 	program string
+	// cleared holds keys and strings that were found harmless as paths, since records repeat them.
+	cleared map[[2]string]bool
 }
+
+// maxCleared is how many of those a search remembers.
+const maxCleared = 4096
 
 func (l *locator) startingPoints(more []string) []string {
 	var dirs []string
@@ -207,7 +212,7 @@ func (s *search) path(key, text string) string {
 	if isProseKey(key) && strings.ContainsFunc(text, unicode.IsSpace) && (text[0] != '/' || strings.Contains(text, "\n")) {
 		return ""
 	}
-	if len(text) > maxPathLength && !shrinks(text) {
+	if len(text) > maxPathLength && !shrinks(text) || s.cleared[[2]string{key, text}] {
 		return ""
 	}
 	for _, name := range readings(text) {
@@ -219,6 +224,12 @@ func (s *search) path(key, text string) string {
 				break
 			}
 		}
+	}
+	if s.cleared == nil {
+		s.cleared = map[[2]string]bool{}
+	}
+	if len(s.cleared) < maxCleared {
+		s.cleared[[2]string{key, text}] = true
 	}
 	return ""
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	filterOptions = "-r -c -e -n -j -S -R -M -C --arg --argjson --raw-output --compact-output --sort-keys --indent --tab"
-	filterStrays  = "*ENV*, *envsubst*, *load*, *import*, *include*, *eval(*, *system(*"
+	filterStrays  = "*ENV*, *envsubst*, *load*, *import*, *include*, *system(*"
 )
 
 var readSet = CommandSet{
@@ -25,8 +25,8 @@ var readSet = CommandSet{
 			"stat, df, basename, dirname, realpath, readlink, od, xxd, hexdump, base64, " +
 			"echo, printf, seq, test, [, true, false, :, exit, set -*, set +*, sleep, wait, which, type, whereis, command -v, uname, whoami, id, nproc, " +
 			"grep, egrep, fgrep, tokei, free, uptime, expr"},
-		// `ambit check` starts the servers of whatever config it finds.
-		{Start: "ambit | explain, sets, version, help, --help, --version"},
+		// `ambit check` starts the servers of whatever config it finds, and `ambit explain` calls its suppliers.
+		{Start: "ambit | sets, version, help, --help, --version"},
 		{Start: "wc, du, diff", Unless: "--files0-from, --from-file, --to-file"},
 		{Start: "md5sum, sha1sum, sha256sum, shasum, cksum, strings", Options: "-a -b -n --tag", Unless: "@*"},
 		{Start: "zcat, gzip -dc, gzip -cd, gunzip -c", Options: "-f -q"},
@@ -72,9 +72,9 @@ var editSet = CommandSet{
 	},
 }
 
-const noEnvironmentRule = "its filter does not use env"
+const noEnvironmentRule = "its filter uses neither env nor eval"
 
-var jqEnvironment = pattern.Lazy(`(^|[^.\w"/-]|[^a-z][/-])(str)?env\b`)
+var jqEnvironment = pattern.Lazy(`(^|[^.\w"/-]|[^a-z][/-])(str)?env\b|env\s*\(|\beval\b[^-]`)
 
 func readsNoEnvironment(c *shell.Command) bool {
 	return !slices.ContainsFunc(c.Words[1:], jqEnvironment().MatchString)
@@ -82,20 +82,22 @@ func readsNoEnvironment(c *shell.Command) bool {
 
 // opensOnlyOperands reports whether a command is sed or yq, with a script that opens no file.
 func opensOnlyOperands(c *shell.Command) bool {
-	return c.Words[0] == "sed" && plainSed(c) || c.Words[0] == "yq" && !holdsAny(c, "*load*, *eval(*, -s, --split-exp*")
+	return c.Words[0] == "sed" && plainSed(c) || c.Words[0] == "yq" && !holdsAny(c, "*load*, *eval*(*, -s, --split-exp*")
 }
 
 const plainSedRule = "its script only prints, deletes, inserts and substitutes"
 
 // plainSedScript leaves out the commands and flags that run a program or open a
-// file. A delimiter within brackets, which seds read differently, does not match.
+// file. Seds differ on a delimiter within brackets, so that does not match, nor do
+// brackets that [^] seems to close. What follows a substitution with no ; is more of its flags.
 var plainSedScript = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		regex        = `(?:[^D\\\n\[]|\\.|\[(?:[^D\]\n\[]|\[:\w+:\])+\])*D`
-		substitution = `sD` + regex + `(?:[^D\\\n]|\\[\s\S])*D[gipIM\d]*`
+		member       = `[^D\]\n\[^]|\[:\w+:\]`
+		regex        = `(?:[^D\\\n\[]|\\.|\[\^?(?:` + member + `)(?:` + member + `|\^)*\])*D`
+		substitution = `sD` + regex + `(?:[^D\\\n]|\\[\s\S])*D[gipIM\d]* *(?:[;}\n]|$)`
 	)
 	with := func(text, delimiter string) string { return strings.ReplaceAll(text, "D", delimiter) }
-	commands := `[pdq=nNGhHxPl}]|[aic][ \\](?:[^\\\n]|\\[\s\S])*(?:\n|$)`
+	commands := `[pdq=nNGhHxPl}]|[aic]\\$|[aic](?: |\\[^\\])(?:[^\\\n]|\\[^\\])*(?:\n|$)`
 	for _, delimiter := range []string{"/", `\|`, "#", "@", ","} {
 		commands += "|" + with(substitution, delimiter)
 	}

@@ -62,7 +62,7 @@ func (p *parser) regexp(n node) *regexpRule {
 
 func compile(expr string) (*regexpRule, error) {
 	if len(expr) > maxPatternLength {
-		return nil, errLongPattern
+		return nil, tooLarge(maxPatternLength, "bytes")
 	}
 	tree, err := syntax.Parse(expr, syntax.Perl)
 	if err != nil {
@@ -70,7 +70,7 @@ func compile(expr string) (*regexpRule, error) {
 	}
 	program, err := syntax.Compile(tree.Simplify())
 	if err != nil || len(program.Inst) > maxProgram {
-		return nil, errLongPattern
+		return nil, tooLarge(maxProgram, "steps once compiled")
 	}
 	re, err := regexp.Compile(expr)
 	if err != nil {

@@ -43,7 +43,7 @@ func (a *analysis) run(c *Command, input *string) outcome {
 	result := either(folders{c.Dir})
 	a.nesting++
 	defer func() { a.nesting-- }()
-	if len(c.Words) == 0 || !a.within(a.nesting <= maxNesting) {
+	if len(c.Words) == 0 || !a.within(a.nesting, maxNesting, "commands within one another") {
 		return result
 	}
 	a.Commands = append(a.Commands, c)
@@ -112,8 +112,10 @@ func (a *analysis) builtin(c *Command) {
 			a.doubt("it has " + name + " set a variable")
 		}
 	case "test", "[":
-		if i := slices.Index(args, "-v"); i >= 0 && i+1 < len(args) && !syntax.ValidName(args[i+1]) {
-			a.opaque(unknownWord)
+		for i, arg := range args {
+			if c.Words[i] == "-v" && !syntax.ValidName(arg) {
+				a.opaque(unknownWord)
+			}
 		}
 	case "set":
 		if slices.ContainsFunc(args, func(arg string) bool {

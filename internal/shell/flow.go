@@ -45,7 +45,7 @@ func (a *analysis) list(stmts []*syntax.Stmt, from folders) outcome {
 }
 
 func (a *analysis) statement(stmt *syntax.Stmt, from folders) outcome {
-	if a.statements += len(from); !a.within(a.statements <= maxStatements) {
+	if a.statements += len(from); !a.within(a.statements, maxStatements, "statements") {
 		return either(from)
 	}
 	var result outcome
@@ -148,7 +148,7 @@ func (a *analysis) branch(clause *syntax.IfClause, from folders) outcome {
 	if clause.Else == nil {
 		return either(after.with(tested...))
 	}
-	if a.statements++; !a.within(a.statements <= maxStatements) {
+	if a.statements++; !a.within(a.statements, maxStatements, "statements") {
 		return either(after)
 	}
 	return either(after.with(a.branch(clause.Else, tested).all()...))

@@ -47,7 +47,7 @@ const (
 const maxBundle = 8
 
 func (a *analysis) operand(o Operand) {
-	if o.Text != "" && a.within(len(a.Operands) < maxWords) {
+	if o.Text != "" && a.within(len(a.Operands)+1, maxWords, "words") {
 		a.Operands = append(a.Operands, o)
 		a.dashed = a.dashed || o.Use != Read && isFlag(path.Base(o.Text))
 	}

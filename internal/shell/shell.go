@@ -4,9 +4,11 @@ package shell
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -99,8 +101,14 @@ func AnalyzeArgv(words []string, dir string, disk Disk) *Script {
 }
 
 func (a *analysis) finish() *Script {
-	for i := 0; a.indirect && i < len(a.Operands); i++ {
-		a.Operands[i].Use = max(a.Operands[i].Use, Change)
+	// Through a name such as /dev/stdin, a file that the shell opened to read can be opened again to write.
+	reopens := slices.ContainsFunc(a.Operands, func(o Operand) bool {
+		return o.Use != Read && (strings.HasPrefix(o.Text, "/dev/std") || strings.HasPrefix(o.Text, "/dev/fd/"))
+	})
+	for i, o := range a.Operands {
+		if a.indirect || reopens && o.Command == nil {
+			a.Operands[i].Use = max(o.Use, Change)
+		}
 	}
 	return &a.Script
 }
@@ -166,18 +174,24 @@ func (a *analysis) opaque(reason string) {
 	a.Opaque = true
 }
 
-// within reports whether the analysis may go on, given that one limit holds.
-func (a *analysis) within(holds bool) bool {
-	if !holds {
-		a.opaque("it is too large or nested too deeply to judge")
-		a.TooLarge = true
+// within reports whether the analysis may go on, given a count and its limit.
+func (a *analysis) within(count, limit int, unit string) bool {
+	if count > limit && !a.TooLarge {
+		a.giveUp(fmt.Sprintf("it is too large to judge: the limit is %d %s", limit, unit))
 	}
 	return !a.TooLarge
 }
 
+// giveUp ends the analysis. Its reason comes before any other doubt.
+func (a *analysis) giveUp(reason string) {
+	if !a.TooLarge {
+		a.Doubt, a.Opaque, a.TooLarge = reason, true, true
+	}
+}
+
 func (a *analysis) text(text, dir string) outcome {
 	here := folders{dir}
-	if !a.within(len(text) <= maxText) {
+	if !a.within(len(text), maxText, "bytes") {
 		return either(here)
 	}
 	// The parser takes a carriage return for a space and skips NUL. Shells do not.
@@ -192,7 +206,9 @@ func (a *analysis) text(text, dir string) outcome {
 	// A shell runs the lines before a syntax error, so these count too.
 	for stmt, err := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
 		if err != nil {
-			a.within(!errors.Is(err, errTooDeep))
+			if errors.Is(err, errTooDeep) {
+				a.giveUp("it is nested too deeply to judge")
+			}
 			a.opaque("it is not valid shell syntax")
 			break
 		}

@@ -93,7 +93,7 @@ func (s *Sweep) MayFollow() bool { return s.FollowsLinks || s.linksNamed != nil 
 func (s *Sweep) Opens(name string) bool {
 	excepted := slices.ContainsFunc(s.except, func(pattern string) bool {
 		matched, _ := path.Match(pattern, name)
-		return matched
+		return matched && !strings.Contains(pattern, "[") // dialects differ on [!a]
 	})
 	return s.Enters(name) && !excepted && (s.only == nil || MayMatch(s.only, name))
 }

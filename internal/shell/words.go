@@ -32,7 +32,7 @@ func (a *analysis) fields(word *syntax.Word, dir string) []string {
 		return []string{text}
 	}
 	word = &syntax.Word{Parts: a.settle(word.Parts, dir)}
-	if !a.within(strings.Count(unquoted(word), "{") <= maxBraces) {
+	if !a.within(strings.Count(unquoted(word), "{"), maxBraces, "braces in a word") {
 		return nil
 	}
 	config, globbed := a.config(dir), false
@@ -63,7 +63,10 @@ func (a *analysis) fields(word *syntax.Word, dir string) []string {
 func (a *analysis) expand(config *expand.Config, word *syntax.Word) (fields []string) {
 	for field, err := range expand.FieldsSeq(config, word) {
 		// What cannot be expanded may hide any operand, so it counts as past a limit.
-		if !a.within(err == nil) || !a.count(field) {
+		if err != nil {
+			a.giveUp("a word in it cannot be expanded")
+		}
+		if !a.count(field) {
 			break
 		}
 		fields = append(fields, field)
@@ -91,7 +94,7 @@ func (a *analysis) single(how func(*expand.Config, *syntax.Word) (string, error)
 func (a *analysis) count(word string) bool {
 	a.words++
 	a.expanded += len(word)
-	return a.within(a.words <= maxWords && a.expanded <= maxExpanded)
+	return a.within(a.words, maxWords, "words") && a.within(a.expanded, maxExpanded, "bytes once expanded")
 }
 
 // settle reads the commands within a word, and puts a guess in place of each
@@ -183,7 +186,7 @@ func (a *analysis) readDir(name string) ([]fs.DirEntry, error) {
 		return nil, nil
 	}
 	entries, _ := a.disk.ReadDir(name)
-	if a.listed += len(entries) + 1; !a.within(a.listed <= maxListed) {
+	if a.listed += len(entries) + 1; !a.within(a.listed, maxListed, "folder entries for globs") {
 		return nil, errUnlisted
 	}
 	return entries, nil

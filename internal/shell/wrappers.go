@@ -139,6 +139,9 @@ func (a *analysis) innerShell(c *Command, input *string) {
 	case !fromInput && at < len(c.Words) && !strings.HasPrefix(c.Words[at], "/dev/"):
 		// A script in a file is a program like any other.
 	case input != nil && !inline:
+		if strings.Contains(strings.TrimSpace(*input), "\n") {
+			a.doubt("a shell takes several lines from its input, where one command can read away part of the next")
+		}
 		a.inner(c, len(c.Words), *input)
 	default:
 		a.opaque("it has a shell run text that cannot be seen")
