@@ -32,9 +32,7 @@ func BenchmarkVerifyAndJudge(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				t, _, err := verify()
-				if err != nil {
-					b.Fatal(err)
-				}
+				testkit.NoError(b, err)
 				if d := f.Authorize(ctx, ambit.Caller{}.On(t), call); !d.Allowed() {
 					b.Fatal(d.Reason)
 				}
@@ -65,9 +63,7 @@ func BenchmarkSpend(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			sqlite, err := store.Open(ctx, b.TempDir(), "")
-			if err != nil {
-				b.Fatal(err)
-			}
+			testkit.NoError(b, err)
 			defer sqlite.Close()
 			f := newFixture(b, unrecorded, func(cfg *ambit.Config) { cfg.State = sqlite })
 			caller, call := f.holder(f.start(rules)), callOf(payDana)

@@ -14,11 +14,12 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
-	"pgregory.net/rapid"
 )
 
 func echo(_ context.Context, in any) (any, error) { return in, nil }
@@ -37,9 +38,7 @@ func (f *fixture) try(ctx context.Context, tool string, in any, checks ...ambit.
 func (f *fixture) scoped(ctx context.Context, yaml string) context.Context {
 	f.t.Helper()
 	ctx, err := f.WithScope(ctx, mustScope(f.t, yaml))
-	if err != nil {
-		f.t.Fatal(err)
-	}
+	testkit.NoError(f.t, err)
 	return ctx
 }
 

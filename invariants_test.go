@@ -8,11 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/state"
-	"pgregory.net/rapid"
 )
 
 var (
@@ -65,9 +66,7 @@ func drawGate(t *rapid.T, outer *testing.T, engine policy.Engine, edits ...func(
 func sharedEngine(t *testing.T) policy.Engine {
 	vocabulary, _ := policy.NewVocabulary(nil)
 	engine, err := policy.NewEmbedded(vocabulary, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return engine
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 	"github.com/ambit-gate/ambit/task"
 )
@@ -50,9 +51,7 @@ func TestTaskWithAnOldIDStillNotesItsCalls(t *testing.T) {
 	rules := mustScope(t, "{allow: [SEND], tools: {send_money: {never_after: [fetch_url]}}}")
 	for range 2 {
 		token, _, err := f.StartTask(ctx, alice, ambit.TaskRequest{ID: "weekly", Scope: rules})
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		f.expect(f.holder(token), "send_money", allowed)
 		f.expect(f.holder(token), "fetch_url", allowed)
 		f.expect(f.holder(token), "send_money", ambit.CodeOutOfOrder)
@@ -109,9 +108,7 @@ func TestWhoMayStartATask(t *testing.T) {
 	request := ambit.TaskRequest{Agents: []string{"billing"}, Scope: mustScope(t, "allow: [READ, SEND]")}
 	f.expect(alice.Through("planner"), "get_balance", ambit.CodeTaskRequired)
 	token, _, err := f.StartTask(ctx, alice.Through("planner"), request)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	f.expect(f.holder(token), "get_balance", allowed)
 	f.expect(f.holder(token), "send_money", ambit.CodeCapability)
 
@@ -142,9 +139,7 @@ func TestTokenBesideACaller(t *testing.T) {
 	f.expect(beside(f.holder(child), token), "send_money", ambit.CodeTaskInvalid)
 
 	over, err := task.Narrow(token, task.Narrowing{Expires: time.Now().Add(-time.Second)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	f.expect(f.holder(over), "get_balance", ambit.CodeTaskExpired)
 }
 
@@ -152,9 +147,7 @@ func TestSignedCallIsUsedOnce(t *testing.T) {
 	f := newFixture(t)
 	request := task.Request{Method: "tools/call", Name: "get_balance"}
 	signed, err := task.Sign(f.start("allow: [READ]"), request, time.Now())
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	for _, want := range []ambit.Code{allowed, ambit.CodeTaskInvalid} {
 		caller, _ := f.Present(ctx, ambit.Caller{}, signed, request)
 		f.expect(caller, "get_balance", want)
@@ -166,17 +159,13 @@ func TestDelegatedTokenLastsOneCall(t *testing.T) {
 	caller := f.holder(f.start("allow: [READ, SEND]")).Asserting("verifier")
 	expires := time.Now().Add(time.Minute)
 	token, end, err := f.Delegate(caller, "helper", expires)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	other, _, _ := f.Delegate(caller, "helper", expires.Add(time.Microsecond))
 	if got := fmt.Sprint(f.holder(token).Agents()); got != "[billing verifier helper]" {
 		t.Errorf("the sub-agent's chain is %s", got)
 	}
 	f.expect(f.holder(token), "get_balance", allowed)
-	if err := end(ctx); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, end(ctx))
 	f.expect(f.holder(token), "get_balance", ambit.CodeTaskExpired)
 	f.expect(f.holder(f.narrow(token, "billing", "")), "get_balance", ambit.CodeTaskExpired)
 	f.expect(f.holder(other), "get_balance", allowed)
@@ -186,9 +175,7 @@ func (f *fixture) decide(id string, status state.Status) {
 	f.t.Helper()
 	approval := f.approvals[id]
 	approval.Status = status
-	if err := f.state.Update(ctx, "alice", func(tx state.Tx) error { return tx.PutApproval(&approval) }); err != nil {
-		f.t.Fatal(err)
-	}
+	testkit.NoError(f.t, f.state.Update(ctx, "alice", func(tx state.Tx) error { return tx.PutApproval(&approval) }))
 }
 
 func TestApprovalIsForOneExactCall(t *testing.T) {

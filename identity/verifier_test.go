@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ambit-gate/ambit/internal/devissuer"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 type claims = map[string]any
@@ -20,9 +21,7 @@ type claims = map[string]any
 func startIssuer(t testing.TB) *devissuer.Issuer {
 	t.Helper()
 	idp, err := devissuer.Start()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	t.Cleanup(idp.Close)
 	return idp
 }
@@ -30,9 +29,7 @@ func startIssuer(t testing.TB) *devissuer.Issuer {
 func newVerifier(t testing.TB, issuers ...Issuer) *Verifier {
 	t.Helper()
 	v, err := NewVerifier(issuers, Options{Audience: "gw", Log: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return v
 }
 
@@ -41,9 +38,7 @@ func token(t testing.TB, idp *devissuer.Issuer, extra string) string {
 	t.Helper()
 	all := claims{"sub": "alice", "aud": "gw"}
 	var more claims
-	if err := json.Unmarshal([]byte("{"+extra+"}"), &more); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, json.Unmarshal([]byte("{"+extra+"}"), &more))
 	for name, value := range more {
 		all[name] = value
 	}
@@ -53,9 +48,7 @@ func token(t testing.TB, idp *devissuer.Issuer, extra string) string {
 func verify(t *testing.T, v *Verifier, bearer string) *Identity {
 	t.Helper()
 	id, err := v.Verify(t.Context(), bearer)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return id
 }
 

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
-	"sync"
 	"unicode/utf8"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit-gate/ambit/internal/memo"
 )
 
 const (
@@ -17,15 +16,10 @@ const (
 	maxPatternLength = 4096
 	// maxProgram bounds a compiled regular expression, and so the work for each character.
 	maxProgram = 10_000
-	// maxCachedMemory keeps large patterns out of the cache, which counts only entries.
-	maxCachedMemory = 128 << 10
 )
 
-// compiled spares a token's scopes from compiling their patterns on every call.
-var compiled = sync.OnceValue(func() *lru.Cache[string, *regexpRule] {
-	cache, _ := lru.New[string, *regexpRule](256) // fails only on a size below 1
-	return cache
-})
+// compiled spares a token's scopes from compiling their patterns on every call. Each costs its text too.
+var compiled = memo.Memo[string, *regexpRule]{Room: 4 << 20, Size: func(r *regexpRule) int { return r.memory + 2*maxPatternLength }}
 
 // MaxPatternMemory bounds [Scope.PatternMemory]. A few bytes of pattern can compile to megabytes.
 const MaxPatternMemory = 32 << 20
@@ -43,16 +37,14 @@ func (p *parser) regexp(n node) *regexpRule {
 	if p.err != nil {
 		return nil
 	}
-	r, ok := compiled().Get(expr)
+	r, ok := compiled.Get(expr)
 	if !ok {
 		var err error
 		if r, err = compile(expr); err != nil {
 			p.fail(n.at(), "%w", err)
 			return nil
 		}
-		if r.memory <= maxCachedMemory {
-			compiled().Add(expr, r)
-		}
+		compiled.Put(expr, r)
 	}
 	if p.scope.patternMemory += r.memory; p.scope.patternMemory > MaxPatternMemory {
 		p.fail(n.at(), "the scope's patterns compile to more than %d MiB: use max_length in place of long repeats", MaxPatternMemory>>20)

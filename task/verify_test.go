@@ -64,9 +64,7 @@ func TestRetiredKeyBitesThroughTheMemo(t *testing.T) {
 func remembered(t *testing.T, v *Verifier, token string) bool {
 	t.Helper()
 	first, _, err := v.Verify(token, request, now)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	second, _, _ := v.Verify(token, request, now)
 	return first == second
 }
@@ -86,9 +84,7 @@ func TestTasksShareOnlyTheSameScope(t *testing.T) {
 		g := grant()
 		g.ID, g.Scope = newID(), parseScope(text)
 		verified, _, err := v.Verify(testkit.Must(Mint(testKeys, g)), request, now)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		if got := testkit.Must(verified.Blocks[0].Scope.MarshalJSON()); string(got) != text {
 			t.Errorf("got %s, want %s", got, text)
 		}
@@ -175,9 +171,7 @@ func TestNoChangeGivesMoreAuthority(t *testing.T) {
 		blocks := rapid.SliceOfN(rapid.SampledFrom(blockTexts), 1, 4).Draw(t, "blocks")
 		token := withBlocks(root, blocks...)
 		held, _, err := v.Verify(token, request, now)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		signed := testkit.Must(sign(token, request, now, "0123456789abcdef"))
 
 		// Blocks dropped or reordered, under the signature that the holder has.
@@ -266,9 +260,7 @@ func BenchmarkVerifyAndJudge(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				task, _, err := v.Verify(c.presented, r, now)
-				if err != nil {
-					b.Fatal(err)
-				}
+				testkit.NoError(b, err)
 				for _, block := range task.Blocks[:3] {
 					if verdict, err := block.Scope.Check(call, nil); err != nil || verdict.Refusal != nil {
 						b.Fatal(verdict.Refusal, err)

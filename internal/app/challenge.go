@@ -11,9 +11,9 @@ import (
 	"github.com/ambit-gate/ambit/internal/doorway"
 )
 
-// Challenge sets the header that tells a client how to sign in, and returns
+// challenge sets the header that tells a client how to sign in, and returns
 // the status and message for an error from [Snapshot.Authenticate].
-func (s *Snapshot) Challenge(h http.Header, r *http.Request, err error) (status int, message string) {
+func (s *Snapshot) challenge(h http.Header, r *http.Request, err error) (status int, message string) {
 	if errors.Is(err, identity.ErrUnavailable) {
 		h.Set("Retry-After", "5")
 		return http.StatusServiceUnavailable, "the token cannot be checked now, as its issuer is unavailable"

@@ -27,7 +27,7 @@ type Credential struct {
 }
 
 // Authenticate checks a request's bearer token. It calls covered, for what a
-// signed call must cover, only if the token is one. An error goes to [Snapshot.Challenge].
+// signed call must cover, only if the token is one. An error goes to [Snapshot.TurnAway].
 func (s *Snapshot) Authenticate(ctx context.Context, h http.Header, covered func() task.Request) (*Credential, error) {
 	bearer, err := doorway.Bearer(h)
 	if local := s.app.Local; local != nil {

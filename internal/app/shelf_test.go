@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/policy"
 )
 
@@ -15,20 +16,14 @@ func TestShelfAnswersOnlyTheSameInput(t *testing.T) {
 	allowed := func(category, grant, maxRisk string) bool {
 		t.Helper()
 		vocabulary, err := policy.NewVocabulary(map[string][]string{category: {"ship"}})
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		engine, err := policy.NewShelved(vocabulary, nil, shelf(path))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		verdict, err := engine.Judge(t.Context(), &policy.Facts{
 			Roles: []policy.NamedRole{{Name: "r", Role: policy.Role{Allow: map[string][]string{"*": {grant}}}}},
 			Chain: []policy.Hop{{Agent: "a", Capability: &policy.Capability{Tools: []string{"*"}, MaxRisk: maxRisk}}},
 		}, policy.Item{Name: "deploy", Declaration: policy.Declaration{Action: "ship", Target: "service", Risk: "high"}}, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		return verdict.Allowed()
 	}
 	for range 2 {
@@ -40,9 +35,7 @@ func TestShelfAnswersOnlyTheSameInput(t *testing.T) {
 	if err != nil || bytes.Count(data, []byte(`"Ceiling":false`)) != 2 {
 		t.Fatalf("the two refusals by the ceiling were not shelved: %v", err)
 	}
-	if err := os.WriteFile(path, bytes.ReplaceAll(data, []byte(`"Ceiling":false`), []byte(`"Ceiling":true `)), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.WriteFile(path, bytes.ReplaceAll(data, []byte(`"Ceiling":false`), []byte(`"Ceiling":true `)), 0o600))
 	if allowed("SEND", "READ", "high") {
 		t.Error("a damaged slot was believed")
 	}

@@ -5,9 +5,10 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"golang.org/x/time/rate"
+
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/task"
-	"golang.org/x/time/rate"
 )
 
 // Anyone can send a request with no valid token, and a full disk denies every
@@ -28,9 +29,9 @@ func newStrangers() *strangers {
 	return &strangers{limiter: rate.NewLimiter(strangersPerSecond, strangersBurst)}
 }
 
-// TurnAway records a request that [Snapshot.Authenticate] refused, and is then [Snapshot.Challenge].
+// TurnAway records a request that [Snapshot.Authenticate] refused, and answers with its challenge.
 func (s *Snapshot) TurnAway(h http.Header, r *http.Request, err error, door string, asked func() task.Request) (status int, message string) {
-	status, message = s.Challenge(h, r, err)
+	status, message = s.challenge(h, r, err)
 	s.RecordStranger(r, err, door, asked)
 	return status, message
 }

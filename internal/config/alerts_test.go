@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ambit-gate/ambit/internal/config"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestAlerts(t *testing.T) {
@@ -17,9 +18,7 @@ func TestAlerts(t *testing.T) {
 		{"url: hooks.example.test/private", "", "https://"}, {url + "events: [tool-change]", "", `did you mean "tool-changed"`}, {url + "interval: 0s", "", "interval"},
 	} {
 		path := filepath.Join(t.TempDir(), "ambit.yaml")
-		if err := os.WriteFile(path, []byte("state: s\nalerts: {"+row.keys+"}"), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, os.WriteFile(path, []byte("state: s\nalerts: {"+row.keys+"}"), 0o600))
 		switch c, err := config.Load(path); {
 		case err == nil && row.problem == "" && string(c.Alerts.Key) == row.key:
 		case err != nil && row.problem != "" && strings.Contains(err.Error(), row.problem) && !strings.Contains(err.Error(), "test/private") && !strings.Contains(err.Error(), "_private"):

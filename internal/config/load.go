@@ -50,8 +50,11 @@ type loader struct {
 // Load reads a config file, and the scopes and policy that it names. Its error
 // has one line for each fault, and never the value of a variable. It wraps
 // [fs.ErrNotExist] only if the config file itself is missing.
-func Load(path string) (*Config, error) {
-	c, _, err := load(path)
+func Load(path string) (*Config, error) { return LoadWith(path, nil) }
+
+// LoadWith is [Load] with variables from lookup.
+func LoadWith(path string, lookup Lookup) (*Config, error) {
+	c, _, err := newLoader(lookup).load(path)
 	return c, err
 }
 
@@ -61,17 +64,17 @@ func Try(path string, text []byte, lookup Lookup) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{Document: Document{Config: defaults()}, expander: expander{lookup: lookup}}
+	l := newLoader(lookup)
 	l.inputs = inputs{{path: absolute, data: text}}
 	c, _, err := l.load(path)
 	return c, err
 }
 
-// load also returns what it read, since a fault may be mended in any of those files.
-func load(path string) (*Config, inputs, error) {
-	return (&loader{Document: Document{Config: defaults()}}).load(path)
+func newLoader(lookup Lookup) *loader {
+	return &loader{Document: Document{Config: defaults()}, expander: expander{lookup: lookup}}
 }
 
+// load also returns what it read, since a fault may be mended in any of those files.
 func (l *loader) load(path string) (*Config, inputs, error) {
 	if err := l.decode(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, l.inputs, fmt.Errorf("%s: %w; create it with `ambit init`, or name another with -c", path, fs.ErrNotExist)

@@ -65,7 +65,7 @@ func reload(c *Config, pause func()) (*Config, error) {
 			return c, nil
 		}
 		if steady >= pollsIfCutShort || steady >= pollsToSettle && !seen.cutShort(known) {
-			next, read, err := load(c.Path)
+			next, read, err := newLoader(nil).load(c.Path)
 			// A file that changed just now, or is named for the first time, must settle too.
 			if see(read); steady > 0 {
 				if err != nil {

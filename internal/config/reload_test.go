@@ -8,13 +8,13 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func check(t testing.TB, errs ...error) {
 	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, errors.Join(errs...))
 }
 
 // reloaded wants c to be stale, and to reload with the given max_chain. Each

@@ -10,8 +10,8 @@ import (
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
-// Blocked is the exit status that blocks a call in every host. Any other failure lets it run.
-const Blocked = 2
+// blocked is the exit status that blocks a call in every host. Any other failure lets it run.
+const blocked = 2
 
 // An answer is what the host is told. The zero answer is silence, which leaves
 // the call to the host's own permissions.
@@ -44,7 +44,7 @@ func (a answer) write(host *Host, stdout, stderr io.Writer) (status int) {
 	}
 	// Codex blocks on this status only if there is also a reason here.
 	_, _ = fmt.Fprintln(stderr, a.reason)
-	return Blocked
+	return blocked
 }
 
 func (a answer) format(host *Host) rawjson.Object {

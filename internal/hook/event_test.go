@@ -56,7 +56,7 @@ func (panicking) Read([]byte) (int, error) { panic("broken") }
 func TestPanicDenies(t *testing.T) {
 	var stdout, stderr strings.Builder
 	run := Run{Host: mustFind(t, "gemini"), Deadline: time.Minute}
-	if status := run.Answer(t.Context(), panicking{}, &stdout, &stderr); status != Blocked || !strings.Contains(stdout.String(), `"decision":"deny"`) {
+	if status := run.Answer(t.Context(), panicking{}, &stdout, &stderr); status != blocked || !strings.Contains(stdout.String(), `"decision":"deny"`) {
 		t.Errorf("got status %d and %s", status, &stdout)
 	}
 }

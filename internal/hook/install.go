@@ -30,7 +30,7 @@ func (h *Host) Command(program, configPath string) (command string, err error) {
 		}
 	}
 	// Hosts let a call run if the hook is missing or killed.
-	return fmt.Sprintf("%s || exit %d", strings.Join(words, " "), Blocked), nil
+	return fmt.Sprintf("%s || exit %d", strings.Join(words, " "), blocked), nil
 }
 
 // quoteOnWindows writes a path so that Bash, PowerShell and cmd read it alike.

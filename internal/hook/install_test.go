@@ -3,14 +3,14 @@ package hook
 import (
 	"strings"
 	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func mustFind(t testing.TB, name string) *Host {
 	t.Helper()
 	host, err := FindHost(name)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return host
 }
 

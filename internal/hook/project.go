@@ -11,6 +11,9 @@ import (
 	"github.com/ambit-gate/ambit/internal/disk"
 )
 
+// Here returns where a coding agent's paths would start if it ran in the working directory.
+func Here(cfg *config.Config) (*ambit.Local, error) { return locate(cfg, &event{host: Hosts()[0]}) }
+
 // locate returns where the event's relative rules and values start.
 func locate(cfg *config.Config, e *event) (*ambit.Local, error) {
 	root := cmp.Or(cfg.Hook.Root, e.statedRoot())

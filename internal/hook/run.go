@@ -29,7 +29,7 @@ type Run struct {
 	Deadline time.Duration
 }
 
-// Answer judges the event on stdin, and returns the exit status: 0 or [Blocked].
+// Answer judges the event on stdin, and returns the exit status: 0 or blocked.
 // It returns by the deadline, or when ctx ends, whatever is still under way.
 func (r *Run) Answer(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) int {
 	type result struct {

@@ -133,7 +133,7 @@ func (r *run) try(text []byte) (cfg *config.Config, needed []*Variable, err erro
 		} else if !v.optional {
 			needed[i].optional = false
 		}
-	}, "command", "env", "url", "headers", "exchange"))
+	}, config.SecretKeys...))
 	return cfg, needed, err
 }
 

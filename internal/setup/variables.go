@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -139,9 +138,6 @@ func variableName(text string) string {
 	return name
 }
 
-// standIn is a value, and an address, for a variable that is not set. Nothing is ever sent to it.
-const standIn = "http://unset.invalid"
-
 // lookup returns the environment with the carried values in it, and tells used of each variable that is read.
 // One that is not set gets a stand-in if it is in one of the given keys of an upstream.
 func (vs variables) lookup(used func(v Variable, set bool), standInKeys ...string) config.Lookup {
@@ -154,13 +150,10 @@ func (vs variables) lookup(used func(v Variable, set bool), standInKeys ...strin
 		}
 		v.optional = optional
 		used(v, set)
-		if path := slices.Collect(p.Tokens()); !set && !optional && len(path) > 2 && path[0] == "upstreams" && slices.Contains(standInKeys, path[2]) {
-			if path[2] == "env" || path[2] == "headers" {
-				return "unset", true
-			}
-			return standIn, true
+		if set || optional {
+			return value, set
 		}
-		return value, set
+		return config.StandIn(p, standInKeys...)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 )
 
@@ -14,12 +15,12 @@ func BenchmarkSpend(b *testing.B) {
 		for kind, clock := range map[string]func() time.Time{"task": func() time.Time { return time.Time{} }, "window": time.Now} {
 			b.Run(name+"/"+kind, func(b *testing.B) {
 				s := newPlace(b).open(b)
-				check(b, s.Ping(b.Context()))
+				testkit.NoError(b, s.Ping(b.Context()))
 				for b.Loop() {
-					check(b, s.Update(b.Context(), "alice", func(tx state.Tx) error {
+					testkit.NoError(b, s.Update(b.Context(), "alice", func(tx state.Tx) error {
 						for _, counter := range []string{"calls", "total"} {
-							must(tx.Spent(counter, time.Time{}))
-							check(b, tx.Spend(state.Spend{Counter: counter, Amount: price, At: clock(), Expires: later}))
+							testkit.Must(tx.Spent(counter, time.Time{}))
+							testkit.NoError(b, tx.Spend(state.Spend{Counter: counter, Amount: price, At: clock(), Expires: later}))
 						}
 						return nil
 					}))
@@ -33,7 +34,7 @@ func BenchmarkSpend(b *testing.B) {
 func BenchmarkMark(b *testing.B) {
 	for name, newPlace := range places {
 		mark := func(s *Store) {
-			must(s.Mark(b.Context(), fmt.Sprint("task/", time.Now().UnixNano()), "called:search", time.Now().Add(time.Hour)))
+			testkit.Must(s.Mark(b.Context(), fmt.Sprint("task/", time.Now().UnixNano()), "called:search", time.Now().Add(time.Hour)))
 		}
 		b.Run(name+"/alone", func(b *testing.B) {
 			for s := newPlace(b).open(b); b.Loop(); {
@@ -56,9 +57,9 @@ func BenchmarkRevoked(b *testing.B) {
 	for name, newPlace := range places {
 		b.Run(name, func(b *testing.B) {
 			s := newPlace(b).open(b)
-			check(b, s.Revoke(b.Context(), state.Revocation{Subject: state.SubjectUser, ID: "mallory"}))
+			testkit.NoError(b, s.Revoke(b.Context(), state.Revocation{Subject: state.SubjectUser, ID: "mallory"}))
 			for b.Loop() {
-				must(s.Revoked(b.Context(), alice))
+				testkit.Must(s.Revoked(b.Context(), alice))
 			}
 		})
 	}
@@ -68,11 +69,11 @@ func BenchmarkRevoked(b *testing.B) {
 func BenchmarkShortLife(b *testing.B) {
 	dir := b.TempDir()
 	for b.Loop() {
-		s := must(Open(b.Context(), dir, ""))
-		must(s.Revoked(b.Context(), alice))
-		check(b, s.Update(b.Context(), "alice", func(tx state.Tx) error {
+		s := testkit.Must(Open(b.Context(), dir, ""))
+		testkit.Must(s.Revoked(b.Context(), alice))
+		testkit.NoError(b, s.Update(b.Context(), "alice", func(tx state.Tx) error {
 			return tx.Spend(state.Spend{Counter: "calls", Amount: price, Expires: later})
 		}))
-		check(b, s.Close())
+		testkit.NoError(b, s.Close())
 	}
 }

@@ -32,7 +32,7 @@ func TestMarks(t *testing.T) {
 	eachStore(t, func(t *testing.T, s state.Store) {
 		update(t, s, func(tx state.Tx) {
 			for _, fact := range facts {
-				if must(tx.Marked("task", fact)) || !must(tx.Mark("task", fact, later)) || must(tx.Mark("task", fact, later)) {
+				if testkit.Must(tx.Marked("task", fact)) || !testkit.Must(tx.Mark("task", fact, later)) || testkit.Must(tx.Mark("task", fact, later)) {
 					t.Errorf("%.20q was not fresh exactly once", fact)
 				}
 			}
@@ -40,11 +40,11 @@ func TestMarks(t *testing.T) {
 		update(t, s, func(tx state.Tx) {
 			for _, prefix := range append([]string{long, "none"}, facts...) {
 				want := slices.DeleteFunc(slices.Clone(facts), func(f string) bool { return !strings.HasPrefix(f, prefix) })
-				if got := must(tx.Marks("task", prefix)); !slices.Equal(got, want) {
+				if got := testkit.Must(tx.Marks("task", prefix)); !slices.Equal(got, want) {
 					t.Errorf("Marks(%.20q) = %.20q, want %.20q", prefix, got, want)
 				}
 			}
-			if !must(tx.Marked("task", long+"1")) || must(tx.Marked("task", long+"3")) || must(tx.Marked("task2", "a")) {
+			if !testkit.Must(tx.Marked("task", long+"1")) || testkit.Must(tx.Marked("task", long+"3")) || testkit.Must(tx.Marked("task2", "a")) {
 				t.Error("Marked confuses facts or owners")
 			}
 		})
@@ -71,9 +71,9 @@ func checkLoneMarks(t *testing.T, s state.Store) {
 			return nil
 		})
 	}
-	check(t, callers.Wait())
+	testkit.NoError(t, callers.Wait())
 	update(t, s, func(tx state.Tx) {
-		if seen := len(must(tx.Marks("task", ""))); seen != facts || fresh.Load() != facts {
+		if seen := len(testkit.Must(tx.Marks("task", ""))); seen != facts || fresh.Load() != facts {
 			t.Errorf("of %d facts, %d were fresh and %d are stored", facts, fresh.Load(), seen)
 		}
 	})
@@ -102,9 +102,9 @@ func TestSpentIsExact(t *testing.T) {
 				err := s.Update(t.Context(), "alice", func(tx state.Tx) error {
 					for _, one := range batch {
 						if rapid.Bool().Draw(rt, "checked first") {
-							must(tx.Spent(counter, instant.Draw(rt, "window")))
+							testkit.Must(tx.Spent(counter, instant.Draw(rt, "window")))
 						}
-						check(rt, tx.Spend(one))
+						testkit.NoError(rt, tx.Spend(one))
 					}
 					return outcome
 				})
@@ -121,7 +121,7 @@ func TestSpentIsExact(t *testing.T) {
 				}
 			}
 			update(t, s, func(tx state.Tx) {
-				if got := must(tx.Spent(counter, since)); got.Cmp(want) != 0 {
+				if got := testkit.Must(tx.Spent(counter, since)); got.Cmp(want) != 0 {
 					rt.Fatalf("Spent = %v, want %v", got, want)
 				}
 			})
@@ -142,20 +142,20 @@ func TestApprovalsInATransaction(t *testing.T) {
 		first, second, other := approval("z", "call"), approval("a", "call"), approval("m", "other call")
 		update(t, s, func(tx state.Tx) {
 			for _, a := range []*state.Approval{first, second, other} {
-				check(t, tx.PutApproval(a))
+				testkit.NoError(t, tx.PutApproval(a))
 			}
 			first.Status, other.Status = state.Used, state.Denied
-			check(t, errors.Join(tx.PutApproval(first), tx.PutApproval(other)))
-			must(tx.Approval("call")).Chain[0] = "changed by a reader"
+			testkit.NoError(t, errors.Join(tx.PutApproval(first), tx.PutApproval(other)))
+			testkit.Must(tx.Approval("call")).Chain[0] = "changed by a reader"
 		})
 		update(t, s, func(tx state.Tx) {
-			if got := must(tx.Approval("call")); !reflect.DeepEqual(got, approval("a", "call")) {
+			if got := testkit.Must(tx.Approval("call")); !reflect.DeepEqual(got, approval("a", "call")) {
 				t.Errorf("newest = %+v, want %+v", got, second)
 			}
-			if got := must(tx.Approval("none")); got != nil {
+			if got := testkit.Must(tx.Approval("none")); got != nil {
 				t.Errorf("found %+v", got)
 			}
-			got := []int{must(tx.Requested("alice", start.Add(-time.Second))), must(tx.Requested("alice", start)), must(tx.Requested("bob", time.Time{}))}
+			got := []int{testkit.Must(tx.Requested("alice", start.Add(-time.Second))), testkit.Must(tx.Requested("alice", start)), testkit.Must(tx.Requested("bob", time.Time{}))}
 			if !slices.Equal(got, []int{2, 0, 0}) {
 				t.Errorf("Requested = %v, want [2 0 0]", got)
 			}
@@ -166,8 +166,8 @@ func TestApprovalsInATransaction(t *testing.T) {
 func TestFailedTransactionLeavesNothing(t *testing.T) {
 	eachStore(t, func(t *testing.T, s state.Store) {
 		write := func(tx state.Tx) {
-			must(tx.Mark("task", "fact", later))
-			check(t, tx.PutApproval(approval("a", "call")))
+			testkit.Must(tx.Mark("task", "fact", later))
+			testkit.NoError(t, tx.PutApproval(approval("a", "call")))
 		}
 		if err := s.Update(t.Context(), "alice", func(tx state.Tx) error { write(tx); return errStop }); !errors.Is(err, errStop) {
 			t.Errorf("Update = %v", err)
@@ -182,7 +182,7 @@ func TestFailedTransactionLeavesNothing(t *testing.T) {
 			t.Errorf("cancelled Update = %v", err)
 		}
 		update(t, s, func(tx state.Tx) {
-			if must(tx.Marked("task", "fact")) || must(tx.Approval("call")) != nil {
+			if testkit.Must(tx.Marked("task", "fact")) || testkit.Must(tx.Approval("call")) != nil {
 				t.Error("a write survived")
 			}
 		})
@@ -196,21 +196,21 @@ func TestRevocationBitesOnTheNextCall(t *testing.T) {
 			state.SubjectAgent: {Principal: "alice", Agents: []string{"first", "agent"}},
 			state.SubjectTask:  {Principal: "alice", Tasks: []string{"first", "task"}},
 		} {
-			if r := must(s.Revoked(t.Context(), caller)); r != nil {
+			if r := testkit.Must(s.Revoked(t.Context(), caller)); r != nil {
 				t.Fatalf("revoked already: %+v", r)
 			}
 			want := state.Revocation{Subject: subject, ID: string(subject), At: start, By: "admin", Reason: "called \x00", Expires: later}
-			check(t, s.Revoke(t.Context(), want))
+			testkit.NoError(t, s.Revoke(t.Context(), want))
 			// A repeat never shortens it, and one with no expiry makes it permanent.
 			for _, step := range [][2]time.Time{{start, later}, {}, {later, {}}} {
-				check(t, s.Revoke(t.Context(), state.Revocation{Subject: subject, ID: want.ID, By: "another", Expires: step[0]}))
+				testkit.NoError(t, s.Revoke(t.Context(), state.Revocation{Subject: subject, ID: want.ID, By: "another", Expires: step[0]}))
 				want.Expires = step[1]
-				if got := must(s.Revoked(t.Context(), caller)); got == nil || *got != want {
+				if got := testkit.Must(s.Revoked(t.Context(), caller)); got == nil || *got != want {
 					t.Errorf("Revoked = %+v, want %+v", got, want)
 				}
 			}
 		}
-		if r := must(s.Revoked(t.Context(), state.Caller{Principal: "agent", Agents: []string{"task"}, Tasks: []string{"user"}})); r != nil {
+		if r := testkit.Must(s.Revoked(t.Context(), state.Caller{Principal: "agent", Agents: []string{"task"}, Tasks: []string{"user"}})); r != nil {
 			t.Errorf("subjects are confused: %+v", r)
 		}
 		for _, r := range []state.Revocation{{Subject: "role", ID: "x"}, {Subject: state.SubjectUser}} {

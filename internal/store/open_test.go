@@ -3,6 +3,7 @@ package store
 import (
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 )
 
@@ -17,8 +18,8 @@ var places = map[string]func(testing.TB) place{
 func (p place) open(t testing.TB) *Store {
 	t.Helper()
 	s, err := Open(t.Context(), p.dir, p.url)
-	check(t, err)
-	t.Cleanup(func() { check(t, s.Close()) })
+	testkit.NoError(t, err)
+	t.Cleanup(func() { testkit.NoError(t, s.Close()) })
 	return s
 }
 
@@ -34,29 +35,9 @@ func eachStore(t *testing.T, test func(*testing.T, state.Store)) {
 	eachDatabase(t, func(t *testing.T, p place) { test(t, p.open(t)) })
 }
 
-type failer interface {
-	Helper()
-	Fatal(...any)
-}
-
-func check(t failer, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// must is for calls that a test does not expect to fail.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func update(t *testing.T, s state.Store, fn func(state.Tx)) {
 	t.Helper()
-	check(t, s.Update(t.Context(), "alice", func(tx state.Tx) error {
+	testkit.NoError(t, s.Update(t.Context(), "alice", func(tx state.Tx) error {
 		fn(tx)
 		return nil
 	}))

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ambit-gate/ambit/internal/pgtest"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 )
 
@@ -30,11 +31,11 @@ type cable struct {
 }
 
 func (p place) throughCable(t *testing.T) (*Store, *cable) {
-	config, listener, c := must(pgx.ParseConfig(p.url)), must(net.Listen("tcp", "127.0.0.1:0")), &cable{}
+	config, listener, c := testkit.Must(pgx.ParseConfig(p.url)), testkit.Must(net.Listen("tcp", "127.0.0.1:0")), &cable{}
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			server := must(net.Dial("tcp", net.JoinHostPort(config.Host, fmt.Sprint(config.Port))))
+			server := testkit.Must(net.Dial("tcp", net.JoinHostPort(config.Host, fmt.Sprint(config.Port))))
 			c.mu.Lock()
 			c.conns = append(c.conns, client, server)
 			c.mu.Unlock()
@@ -42,7 +43,7 @@ func (p place) throughCable(t *testing.T) (*Store, *cable) {
 			go c.carry(server, client)
 		}
 	}()
-	u := must(url.Parse(p.url))
+	u := testkit.Must(url.Parse(p.url))
 	u.Host = listener.Addr().String()
 	return place{url: u.String()}.open(t), c
 }
@@ -65,22 +66,13 @@ func (c *cable) cut() {
 	}
 }
 
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never happened: %s", what)
-		}
-	}
-}
-
 func TestReplicaOutOfTouchDeniesAndRecovers(t *testing.T) {
 	p := newPostgresPlace(t)
 	replica, cable := p.throughCable(t)
-	check(t, replica.Ping(t.Context()))
+	testkit.NoError(t, replica.Ping(t.Context()))
 
 	cable.stalled.Lock()
-	check(t, p.open(t).Revoke(t.Context(), state.Revocation{Subject: state.SubjectUser, ID: "alice"}))
+	testkit.NoError(t, p.open(t).Revoke(t.Context(), state.Revocation{Subject: state.SubjectUser, ID: "alice"}))
 	time.Sleep(maxStaleness)
 	_, err := replica.Revoked(t.Context(), alice)
 	cable.stalled.Unlock()
@@ -89,11 +81,11 @@ func TestReplicaOutOfTouchDeniesAndRecovers(t *testing.T) {
 	}
 
 	cable.cut()
-	eventually(t, "the replica sees the revocation", func() bool {
+	testkit.Eventually(t, "the replica sees the revocation", func() bool {
 		r, _ := replica.Revoked(t.Context(), alice)
 		return r != nil
 	})
-	eventually(t, "the replica spends again", func() bool { return spend(replica) == nil })
+	testkit.Eventually(t, "the replica spends again", func() bool { return spend(replica) == nil })
 }
 
 func TestLoneMarksOnAStrictServer(t *testing.T) {
@@ -113,13 +105,13 @@ func TestAPipelineReportsEveryFailure(t *testing.T) {
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		err := s.Update(ctx, "alice", func(update state.Tx) error {
-			must(update.Mark("task", name, later))
+			testkit.Must(update.Mark("task", name, later))
 			fail(update.(*tx), cancel)
 			return nil
 		})
 		cancel()
 		update(t, s, func(tx state.Tx) {
-			if kept := must(tx.Marked("task", name)); kept || err == nil {
+			if kept := testkit.Must(tx.Marked("task", name)); kept || err == nil {
 				t.Errorf("%s: kept %v, error %v", name, kept, err)
 			}
 		})
@@ -130,6 +122,6 @@ func TestFrozenReplicaLosesItsLock(t *testing.T) {
 	p := newPostgresPlace(t)
 	p.start(t, "spend, then hang in a transaction")
 	s := p.open(t)
-	check(t, s.Update(t.Context(), "bob", func(state.Tx) error { return nil }))
-	eventually(t, "another replica spends", func() bool { return spend(s) == nil })
+	testkit.NoError(t, s.Update(t.Context(), "bob", func(state.Tx) error { return nil }))
+	testkit.Eventually(t, "another replica spends", func() bool { return spend(s) == nil })
 }

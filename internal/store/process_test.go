@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 )
 
@@ -27,9 +28,9 @@ func TestMain(m *testing.M) {
 	if job == "" {
 		os.Exit(m.Run())
 	}
-	s := must(Open(context.Background(), os.Args[1], os.Args[2]))
+	s := testkit.Must(Open(context.Background(), os.Args[1], os.Args[2]))
 	jobs[job](s)
-	must(0, s.Close())
+	testkit.Must(0, s.Close())
 }
 
 // pause tells the parent that this child got here, and waits for its word.
@@ -41,23 +42,23 @@ func pause() {
 var jobs = map[string]func(*Store){
 	"spend all": func(s *Store) {
 		pause()
-		must(0, s.Ping(context.Background()))
+		testkit.Must(0, s.Ping(context.Background()))
 		pause()
-		fmt.Println(must(spendAll(s, 32)))
+		fmt.Println(testkit.Must(spendAll(s, 32)))
 	},
 	"spend, then hang in a transaction": func(s *Store) {
-		must(0, spend(s))
-		must(s.Mark(context.Background(), "task", "called", later))
-		must(0, s.Update(context.Background(), "alice", func(tx state.Tx) error {
-			must(0, tx.Spend(state.Spend{Counter: "budget", Amount: price, Expires: later}))
+		testkit.Must(0, spend(s))
+		testkit.Must(s.Mark(context.Background(), "task", "called", later))
+		testkit.Must(0, s.Update(context.Background(), "alice", func(tx state.Tx) error {
+			testkit.Must(0, tx.Spend(state.Spend{Counter: "budget", Amount: price, Expires: later}))
 			pause()
 			return errStop
 		}))
 	},
 	"hang between signal and commit": func(s *Store) {
-		must(0, s.changeRevocations(context.Background(), func(q session) error {
-			must(q.exec(`INSERT INTO revocations VALUES ('user', 'alice', $1, '{"subject":"user","id":"alice"}')`, never))
-			must(0, s.backend.(*sqlite).raiseSignal())
+		testkit.Must(0, s.changeRevocations(context.Background(), func(q session) error {
+			testkit.Must(q.exec(`INSERT INTO revocations VALUES ('user', 'alice', $1, '{"subject":"user","id":"alice"}')`, never))
+			testkit.Must(0, s.backend.(*sqlite).raiseSignal())
 			pause()
 			return nil
 		}))
@@ -74,8 +75,8 @@ type child struct {
 func (p place) start(t *testing.T, job string) *child {
 	cmd := exec.Command(os.Args[0], p.dir, p.url)
 	cmd.Env, cmd.Stderr = append(os.Environ(), childVariable+"="+job), os.Stderr
-	c := &child{cmd, must(cmd.StdinPipe()), bufio.NewScanner(must(cmd.StdoutPipe()))}
-	check(t, cmd.Start())
+	c := &child{cmd, testkit.Must(cmd.StdinPipe()), bufio.NewScanner(testkit.Must(cmd.StdoutPipe()))}
+	testkit.NoError(t, cmd.Start())
 	t.Cleanup(c.kill)
 	c.line(t)
 	return c
@@ -89,7 +90,7 @@ func (c *child) line(t *testing.T) string {
 	return c.out.Text()
 }
 
-func (c *child) resume() { must(c.in.Write([]byte{'\n'})) }
+func (c *child) resume() { testkit.Must(c.in.Write([]byte{'\n'})) }
 
 func (c *child) kill() {
 	_ = c.cmd.Process.Kill()
@@ -149,7 +150,7 @@ func TestTwoProcessesSpendExactly(t *testing.T) {
 			fromA, fromB = a.line(t), b.line(t)
 		}
 		t.Logf("the processes got %s and %s calls", fromA, fromB)
-		if n := must(strconv.Atoi(fromA)) + must(strconv.Atoi(fromB)); n != affordable {
+		if n := testkit.Must(strconv.Atoi(fromA)) + testkit.Must(strconv.Atoi(fromB)); n != affordable {
 			t.Errorf("%d calls were allowed, want %d", n, affordable)
 		}
 	})
@@ -165,10 +166,10 @@ func TestKilledProcessKeepsOnlyWhatItCommitted(t *testing.T) {
 		}
 		c.kill()
 		update(t, s, func(tx state.Tx) {
-			if spent := must(tx.Spent("budget", time.Time{})); spent.Cmp(price) != 0 {
+			if spent := testkit.Must(tx.Spent("budget", time.Time{})); spent.Cmp(price) != 0 {
 				t.Errorf("spent = %v, want %v", spent, price)
 			}
-			if !must(tx.Marked("task", "called")) {
+			if !testkit.Must(tx.Marked("task", "called")) {
 				t.Error("a mark died with its process")
 			}
 		})
@@ -182,6 +183,6 @@ func TestManyStartAtOnce(t *testing.T) {
 			s := p.open(t)
 			group.Go(func() error { return spend(s) })
 		}
-		check(t, group.Wait())
+		testkit.NoError(t, group.Wait())
 	})
 }

@@ -7,11 +7,12 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 )
 
 func marked(s *Store, fact string) (found bool) {
-	must(0, s.read(context.Background(), func(q session) (err error) {
+	testkit.Must(0, s.read(context.Background(), func(q session) (err error) {
 		found, err = (&tx{session: q}).Marked("task", fact)
 		return err
 	}))
@@ -34,7 +35,7 @@ func TestConcurrentUpdatesStandOrFallAlone(t *testing.T) {
 						}
 					}()
 					return s.Update(t.Context(), fmt.Sprint(caller), func(tx state.Tx) error {
-						must(tx.Mark("task", fact, later))
+						testkit.Must(tx.Mark("task", fact, later))
 						if fate == 1 {
 							panic(errStop)
 						}
@@ -53,16 +54,16 @@ func TestConcurrentUpdatesStandOrFallAlone(t *testing.T) {
 // SQLite itself rolls a whole transaction back on some errors, such as a full disk.
 func TestALostGroupFailsEveryMember(t *testing.T) {
 	s := place{dir: t.TempDir()}.open(t)
-	check(t, s.Ping(t.Context()))
+	testkit.NoError(t, s.Ping(t.Context()))
 	var callers sync.WaitGroup
 	for caller := range 16 {
 		callers.Go(func() {
 			for n := range 30 {
 				fact := fmt.Sprint(caller, " ", n)
 				err := s.Update(t.Context(), "alice", func(update state.Tx) error {
-					must(update.Mark("task", fact, later))
+					testkit.Must(update.Mark("task", fact, later))
 					if (caller+n)%8 == 0 {
-						must(update.(*tx).exec(`ROLLBACK`))
+						testkit.Must(update.(*tx).exec(`ROLLBACK`))
 						return errStop
 					}
 					return nil

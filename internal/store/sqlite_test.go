@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 )
 
@@ -19,14 +20,14 @@ var alice = state.Caller{Principal: "alice"}
 func TestNothingIsCreatedUntilAWrite(t *testing.T) {
 	p := place{dir: filepath.Join(t.TempDir(), "a b#%41&$é+", "state")}
 	s := p.open(t)
-	must(s.Revoked(t.Context(), alice))
+	testkit.Must(s.Revoked(t.Context(), alice))
 	if _, err := os.Stat(p.dir); !errors.Is(err, os.ErrNotExist) {
 		t.Fatalf("the state directory: %v", err)
 	}
-	check(t, s.Revoke(t.Context(), state.Revocation{Subject: state.SubjectUser, ID: "alice"}))
-	must(os.Stat(filepath.Join(p.dir, FileName+"-wal")))
-	for _, entry := range must(os.ReadDir(p.dir)) {
-		if mode := must(entry.Info()).Mode().Perm(); mode != 0o600 && runtime.GOOS != "windows" {
+	testkit.NoError(t, s.Revoke(t.Context(), state.Revocation{Subject: state.SubjectUser, ID: "alice"}))
+	testkit.Must(os.Stat(filepath.Join(p.dir, FileName+"-wal")))
+	for _, entry := range testkit.Must(os.ReadDir(p.dir)) {
+		if mode := testkit.Must(entry.Info()).Mode().Perm(); mode != 0o600 && runtime.GOOS != "windows" {
 			t.Errorf("%s has mode %v", entry.Name(), mode)
 		}
 	}
@@ -37,15 +38,15 @@ func TestAnotherStoreSeesARevocationAtOnce(t *testing.T) {
 	server, admin := p.open(t), p.open(t)
 	for i := range 20 {
 		caller := state.Caller{Principal: fmt.Sprint(i)}
-		before := must(server.Revoked(t.Context(), caller))
-		check(t, admin.Revoke(t.Context(), state.Revocation{Subject: state.SubjectUser, ID: caller.Principal}))
-		if before != nil || must(server.Revoked(t.Context(), caller)) == nil {
+		before := testkit.Must(server.Revoked(t.Context(), caller))
+		testkit.NoError(t, admin.Revoke(t.Context(), state.Revocation{Subject: state.SubjectUser, ID: caller.Principal}))
+		if before != nil || testkit.Must(server.Revoked(t.Context(), caller)) == nil {
 			t.Fatalf("revocation %d was missed", i)
 		}
 	}
 	// A backup may hold the database alone.
-	check(t, os.Remove(filepath.Join(p.dir, FileName+signalSuffix)))
-	if must(p.open(t).Revoked(t.Context(), state.Caller{Principal: "0"})) == nil {
+	testkit.NoError(t, os.Remove(filepath.Join(p.dir, FileName+signalSuffix)))
+	if testkit.Must(p.open(t).Revoked(t.Context(), state.Caller{Principal: "0"})) == nil {
 		t.Error("revocations were lost with the signal file")
 	}
 }
@@ -55,7 +56,7 @@ func TestCallBetweenSignalAndCommit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := place{dir: t.TempDir()}
 			s := p.open(t)
-			check(t, s.Ping(t.Context()))
+			testkit.NoError(t, s.Ping(t.Context()))
 			revoker := p.start(t, "hang between signal and commit")
 			impatient, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 			defer cancel()
@@ -67,7 +68,7 @@ func TestCallBetweenSignalAndCommit(t *testing.T) {
 			} else {
 				revoker.kill()
 			}
-			if got := must(s.Revoked(t.Context(), alice)); (got != nil) != finishes {
+			if got := testkit.Must(s.Revoked(t.Context(), alice)); (got != nil) != finishes {
 				t.Errorf("Revoked = %+v", got)
 			}
 		})
@@ -77,11 +78,11 @@ func TestCallBetweenSignalAndCommit(t *testing.T) {
 func TestDamagedDatabaseDeniesUntilItIsRepaired(t *testing.T) {
 	p := place{dir: t.TempDir()}
 	path, junk := filepath.Join(p.dir, FileName), strings.Repeat("not a database\n", 1000)
-	check(t, os.WriteFile(path, []byte(junk), 0o600))
+	testkit.NoError(t, os.WriteFile(path, []byte(junk), 0o600))
 	s := p.open(t)
-	if _, err := s.Revoked(t.Context(), alice); err == nil || !strings.Contains(err.Error(), path) || string(must(os.ReadFile(path))) != junk {
+	if _, err := s.Revoked(t.Context(), alice); err == nil || !strings.Contains(err.Error(), path) || string(testkit.Must(os.ReadFile(path))) != junk {
 		t.Errorf("error = %v, want one that names the file and leaves it alone", err)
 	}
-	check(t, os.Remove(path))
-	check(t, s.Ping(t.Context()))
+	testkit.NoError(t, os.Remove(path))
+	testkit.NoError(t, s.Ping(t.Context()))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 )
 
@@ -20,16 +21,16 @@ func TestTasks(t *testing.T) {
 		s := p.open(t)
 		first := Task{"t1", "alice", []string{"a"}, "Refund \x00", jsontext.Value(`{"tools":{}}`), start.Add(time.Nanosecond), later, "\xff\x00"}
 		retry := Task{ID: "t1", Principal: "alice", Request: "another"}
-		for _, got := range []Task{must(s.AddTask(t.Context(), first)), must(s.AddTask(t.Context(), retry)), must(p.open(t).Task(t.Context(), "t1"))} {
+		for _, got := range []Task{testkit.Must(s.AddTask(t.Context(), first)), testkit.Must(s.AddTask(t.Context(), retry)), testkit.Must(p.open(t).Task(t.Context(), "t1"))} {
 			if !reflect.DeepEqual(got, first) {
 				t.Errorf("got %+v, want %+v", got, first)
 			}
 		}
-		must(s.AddTask(t.Context(), Task{ID: "t2", Principal: "bob", Issued: start.Add(time.Second), Expires: later}))
-		must(s.AddTask(t.Context(), Task{ID: "t3", Principal: "alice", Issued: start.Add(-time.Hour), Expires: start}))
+		testkit.Must(s.AddTask(t.Context(), Task{ID: "t2", Principal: "bob", Issued: start.Add(time.Second), Expires: later}))
+		testkit.Must(s.AddTask(t.Context(), Task{ID: "t3", Principal: "alice", Issued: start.Add(-time.Hour), Expires: start}))
 		for filter, want := range map[TaskFilter]string{{}: "t2t1t3", {Principal: "alice"}: "t1t3", {Live: true}: "t2t1", {Limit: 1}: "t2"} {
 			got := ""
-			for _, task := range must(s.Tasks(t.Context(), filter)) {
+			for _, task := range testkit.Must(s.Tasks(t.Context(), filter)) {
 				got += task.ID
 			}
 			if got != want {
@@ -49,10 +50,10 @@ func TestCounters(t *testing.T) {
 		s := p.open(t)
 		update(t, s, func(tx state.Tx) {
 			for i, name := range []string{"task/1/k/b", "task/1/k/a", "task/10/k/a", "task/1/k/a", "task/1/k/a"} {
-				check(t, tx.Spend(state.Spend{Counter: name, Amount: big.NewRat(1, 10), At: start.Add(time.Duration(i) * time.Second), Expires: later}))
+				testkit.NoError(t, tx.Spend(state.Spend{Counter: name, Amount: big.NewRat(1, 10), At: start.Add(time.Duration(i) * time.Second), Expires: later}))
 			}
 		})
-		if got := fmt.Sprint(must(s.Counters(t.Context(), "task/1/"))); got != "[{task/1/k/a 3/10} {task/1/k/b 1/10}]" {
+		if got := fmt.Sprint(testkit.Must(s.Counters(t.Context(), "task/1/"))); got != "[{task/1/k/a 3/10} {task/1/k/b 1/10}]" {
 			t.Errorf("counters = %s", got)
 		}
 	})
@@ -62,11 +63,13 @@ func TestApprovalsAreFound(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, p place) {
 		s, stale := p.open(t), approval("stale", "old call")
 		stale.Task, stale.Requested, stale.Expires = "t0", start.Add(-time.Hour), start
-		update(t, s, func(tx state.Tx) { check(t, errors.Join(tx.PutApproval(approval("a", "call")), tx.PutApproval(stale))) })
-		allowed := must(s.ApprovalByID(t.Context(), "a"))
+		update(t, s, func(tx state.Tx) {
+			testkit.NoError(t, errors.Join(tx.PutApproval(approval("a", "call")), tx.PutApproval(stale)))
+		})
+		allowed := testkit.Must(s.ApprovalByID(t.Context(), "a"))
 		allowed.Status, allowed.DecidedBy = state.Allowed, "bob"
-		update(t, s, func(tx state.Tx) { check(t, tx.PutApproval(&allowed)) })
-		if got := must(p.open(t).ApprovalByID(t.Context(), "a")); !reflect.DeepEqual(got, allowed) {
+		update(t, s, func(tx state.Tx) { testkit.NoError(t, tx.PutApproval(&allowed)) })
+		if got := testkit.Must(p.open(t).ApprovalByID(t.Context(), "a")); !reflect.DeepEqual(got, allowed) {
 			t.Errorf("another process reads %+v", got)
 		}
 		if _, err := s.ApprovalByID(t.Context(), "none"); !errors.Is(err, ErrNotFound) {
@@ -76,7 +79,7 @@ func TestApprovalsAreFound(t *testing.T) {
 			{}: {"a", "stale"}, {Live: true}: {"a"}, {Status: state.Pending}: {"stale"}, {Task: "t0"}: {"stale"}, {Principal: "bob"}: nil, {Limit: 1}: {"a"},
 		} {
 			var got []string
-			for _, a := range must(s.Approvals(t.Context(), filter)) {
+			for _, a := range testkit.Must(s.Approvals(t.Context(), filter)) {
 				got = append(got, a.ID)
 			}
 			if !slices.Equal(got, want) {
@@ -91,12 +94,12 @@ func TestUnrevoke(t *testing.T) {
 		s, caller := p.open(t), state.Caller{Principal: "alice"}
 		older := state.Revocation{Subject: state.SubjectAgent, ID: "alice", At: start}
 		newer := state.Revocation{Subject: state.SubjectUser, ID: "alice", At: later}
-		check(t, errors.Join(s.Revoke(t.Context(), older), s.Revoke(t.Context(), newer)))
-		if got := must(s.Revocations(t.Context())); !slices.Equal(got, []state.Revocation{newer, older}) || must(p.open(t).Revoked(t.Context(), caller)) == nil {
+		testkit.NoError(t, errors.Join(s.Revoke(t.Context(), older), s.Revoke(t.Context(), newer)))
+		if got := testkit.Must(s.Revocations(t.Context())); !slices.Equal(got, []state.Revocation{newer, older}) || testkit.Must(p.open(t).Revoked(t.Context(), caller)) == nil {
 			t.Errorf("revocations = %+v", got)
 		}
-		check(t, s.Unrevoke(t.Context(), state.SubjectUser, "alice"))
-		if must(s.Revoked(t.Context(), caller)) != nil || !errors.Is(s.Unrevoke(t.Context(), state.SubjectUser, "alice"), ErrNotFound) {
+		testkit.NoError(t, s.Unrevoke(t.Context(), state.SubjectUser, "alice"))
+		if testkit.Must(s.Revoked(t.Context(), caller)) != nil || !errors.Is(s.Unrevoke(t.Context(), state.SubjectUser, "alice"), ErrNotFound) {
 			t.Error("still revoked")
 		}
 	})
@@ -104,7 +107,7 @@ func TestUnrevoke(t *testing.T) {
 
 func TestNewerSchemaIsRefused(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, p place) {
-		check(t, p.open(t).write(t.Context(), "test", func(q session) error {
+		testkit.NoError(t, p.open(t).write(t.Context(), "test", func(q session) error {
 			_, err := q.exec(`INSERT INTO ` + versionTable + ` (version_id, is_applied) VALUES (99999, TRUE)`)
 			return err
 		}))
@@ -121,7 +124,7 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 func TestClosedStoreDenies(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, p place) {
 		s := p.open(t)
-		check(t, errors.Join(s.Ping(t.Context()), s.Close()))
+		testkit.NoError(t, errors.Join(s.Ping(t.Context()), s.Close()))
 		_, err := s.Revoked(t.Context(), state.Caller{})
 		if !errors.Is(err, errClosed) || !errors.Is(s.Update(t.Context(), "alice", nil), errClosed) {
 			t.Errorf("error = %v", err)

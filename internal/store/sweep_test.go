@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
 )
 
@@ -17,10 +18,10 @@ func fill(t *testing.T, s state.Store, name string, expires time.Time) {
 	update(t, s, func(tx state.Tx) {
 		a := approval(name, name)
 		a.Expires = expires
-		must(tx.Mark(name, "fact", expires))
-		check(t, errors.Join(tx.PutApproval(a), tx.Spend(state.Spend{Counter: name, Amount: big.NewRat(1, 1), Expires: expires})))
+		testkit.Must(tx.Mark(name, "fact", expires))
+		testkit.NoError(t, errors.Join(tx.PutApproval(a), tx.Spend(state.Spend{Counter: name, Amount: big.NewRat(1, 1), Expires: expires})))
 	})
-	check(t, s.Revoke(t.Context(), state.Revocation{Subject: state.SubjectTask, ID: name, Expires: expires}))
+	testkit.NoError(t, s.Revoke(t.Context(), state.Revocation{Subject: state.SubjectTask, ID: name, Expires: expires}))
 }
 
 // left counts what remains of the four things that fill wrote.
@@ -28,11 +29,11 @@ func left(t *testing.T, s state.Store, name string) (n int) {
 	t.Helper()
 	var found []bool
 	update(t, s, func(tx state.Tx) {
-		found = []bool{must(tx.Marked(name, "fact")), must(tx.Approval(name)) != nil, must(tx.Spent(name, time.Time{})).Sign() > 0}
+		found = []bool{testkit.Must(tx.Marked(name, "fact")), testkit.Must(tx.Approval(name)) != nil, testkit.Must(tx.Spent(name, time.Time{})).Sign() > 0}
 	})
 	// Any change makes a store reload its revocations.
-	check(t, s.Revoke(t.Context(), state.Revocation{Subject: state.SubjectUser, ID: "mallory"}))
-	for _, ok := range append(found, must(s.Revoked(t.Context(), state.Caller{Tasks: []string{name}})) != nil) {
+	testkit.NoError(t, s.Revoke(t.Context(), state.Revocation{Subject: state.SubjectUser, ID: "mallory"}))
+	for _, ok := range append(found, testkit.Must(s.Revoked(t.Context(), state.Caller{Tasks: []string{name}})) != nil) {
 		if ok {
 			n++
 		}
@@ -59,12 +60,12 @@ func TestLongLivedProcessClearsWhatExpired(t *testing.T) {
 				time.Sleep(state.History)
 				update(t, s, func(tx state.Tx) {
 					a := approval("extended", "extended") // an approval is replaced, not extended
-					check(t, tx.PutApproval(a))
+					testkit.NoError(t, tx.PutApproval(a))
 				})
 				if ended, extended := left(t, s, "ended"), left(t, s, "extended"); ended != 0 || extended != 4 {
 					t.Errorf("%d things are left of an ended task, and %d of a live one", ended, extended)
 				}
-				if must(s.Revoked(t.Context(), state.Caller{Principal: "mallory"})) == nil {
+				if testkit.Must(s.Revoked(t.Context(), state.Caller{Principal: "mallory"})) == nil {
 					t.Error("a revocation with no expiry was cleared")
 				}
 			})
@@ -77,13 +78,13 @@ func TestShortLivedProcessesClearWhatExpired(t *testing.T) {
 		s, longAgo := p.open(t), start.Add(-2*state.History)
 		fill(t, s, "ended", longAgo)
 		fill(t, s, "live", later)
-		must(s.AddTask(t.Context(), Task{ID: "ended", Expires: longAgo}))
+		testkit.Must(s.AddTask(t.Context(), Task{ID: "ended", Expires: longAgo}))
 		update(t, s, func(tx state.Tx) {
 			for i := range sweepBatch {
-				must(tx.Mark("nonces", fmt.Sprint(i), longAgo))
+				testkit.Must(tx.Mark("nonces", fmt.Sprint(i), longAgo))
 			}
 		})
-		check(t, s.write(t.Context(), "test", func(q session) error {
+		testkit.NoError(t, s.write(t.Context(), "test", func(q session) error {
 			_, err := q.exec(`UPDATE upkeep SET value = $1 WHERE name = 'swept'`, start.Add(-sweepEvery).UnixMicro())
 			return err
 		}))
@@ -91,11 +92,11 @@ func TestShortLivedProcessesClearWhatExpired(t *testing.T) {
 			update(t, p.open(t), func(state.Tx) {})
 		}
 		update(t, s, func(tx state.Tx) {
-			if nonces := must(tx.Marks("nonces", "")); len(nonces) > 0 {
+			if nonces := testkit.Must(tx.Marks("nonces", "")); len(nonces) > 0 {
 				t.Errorf("%d nonces are left", len(nonces))
 			}
 		})
-		if ended, live, tasks := left(t, s, "ended"), left(t, s, "live"), must(s.Tasks(t.Context(), TaskFilter{})); ended != 0 || live != 4 || len(tasks) > 0 {
+		if ended, live, tasks := left(t, s, "ended"), left(t, s, "live"), testkit.Must(s.Tasks(t.Context(), TaskFilter{})); ended != 0 || live != 4 || len(tasks) > 0 {
 			t.Errorf("left: %d of an ended task, %d of a live one, tasks %v", ended, live, tasks)
 		}
 	})

@@ -10,16 +10,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pressly/goose/v3"
+
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/statedir"
-	"github.com/pressly/goose/v3"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestLongSearchStopsAndGoesOn(t *testing.T) {
 	defer func(limit int) { searchLimit = limit }(searchLimit)
 	searchLimit = 10
 	eachDatabase(t, func(t *testing.T, p place) {
-		trail := must(OpenTrail(t.Context(), p.dir, p.url))
+		trail := testkit.Must(OpenTrail(t.Context(), p.dir, p.url))
 		defer trail.Close()
 		// Each tag is common, but only the two oldest attempts have both.
 		b, now := new(Batch), time.Now()
@@ -31,12 +33,12 @@ func TestLongSearchStopsAndGoesOn(t *testing.T) {
 			}
 			b.Attempts = append(b.Attempts, a)
 		}
-		check(t, trail.Add(t.Context(), b))
+		testkit.NoError(t, trail.Add(t.Context(), b))
 
 		var pages []int
 		for before := (Cursor{}); len(pages) == 0 || before != (Cursor{}); {
 			found, next, err := trail.Search(t.Context(), []Tag{0, 1}, before, 5)
-			check(t, err)
+			testkit.NoError(t, err)
 			pages, before = append(pages, len(found)), next
 		}
 		if got := fmt.Sprint(pages); got != "[0 0 1 1]" {
@@ -51,7 +53,7 @@ func TestLongSearchStopsAndGoesOn(t *testing.T) {
 // Runs of several logs overlap in time, and a log's own times are out of order.
 func TestSearchPagesThroughOverlappingRuns(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, p place) {
-		trail := must(OpenTrail(t.Context(), p.dir, p.url))
+		trail := testkit.Must(OpenTrail(t.Context(), p.dir, p.url))
 		defer trail.Close()
 		random, now := rand.New(rand.NewPCG(1, 1)), time.Now()
 		var want []Cursor
@@ -65,14 +67,14 @@ func TestSearchPagesThroughOverlappingRuns(t *testing.T) {
 					want = append(want, a.Cursor())
 				}
 			}
-			check(t, trail.Add(t.Context(), b))
+			testkit.NoError(t, trail.Add(t.Context(), b))
 		}
-		check(t, trail.Forget(t.Context(), "b", 201))
+		testkit.NoError(t, trail.Forget(t.Context(), "b", 201))
 		slices.SortFunc(want, newestFirst)
 		var got []Cursor
 		for before := (Cursor{}); got == nil || before != (Cursor{}); {
 			found, next, err := trail.Search(t.Context(), []Tag{7}, before, 50)
-			check(t, err)
+			testkit.NoError(t, err)
 			for _, a := range found {
 				got = append(got, a.Cursor())
 			}
@@ -88,17 +90,17 @@ func TestIndexOfAnOlderSchemaIsKept(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, p place) {
 		name, address, dialect := "pgx", p.url, goose.DialectPostgres
 		if p.url == "" {
-			check(t, statedir.Make(p.dir))
+			testkit.NoError(t, statedir.Make(p.dir))
 			name, address, dialect = "sqlite3", filepath.Join(p.dir, TrailFileName), goose.DialectSQLite3
 		}
-		db := must(sql.Open(name, address))
-		old := must(goose.NewProvider(dialect, db, must(fs.Sub(migrations, "migrations")), goose.WithTableName(versionTable)))
-		must(old.UpTo(t.Context(), 3))
-		must(db.Exec(`INSERT INTO trail VALUES ('log', 1, 1, 90, 0, 0, 0, 'old', 5, 1, ' 7 '); INSERT INTO trail_tags VALUES (7, 5, 1, 'log');
+		db := testkit.Must(sql.Open(name, address))
+		old := testkit.Must(goose.NewProvider(dialect, db, testkit.Must(fs.Sub(migrations, "migrations")), goose.WithTableName(versionTable)))
+		testkit.Must(old.UpTo(t.Context(), 3))
+		testkit.Must(db.Exec(`INSERT INTO trail VALUES ('log', 1, 1, 90, 0, 0, 0, 'old', 5, 1, ' 7 '); INSERT INTO trail_tags VALUES (7, 5, 1, 'log');
 			INSERT INTO trail_counts VALUES (86400000000, 7, 0, 1, 1)`))
-		check(t, db.Close())
+		testkit.NoError(t, db.Close())
 
-		trail := must(OpenTrail(t.Context(), p.dir, p.url))
+		trail := testkit.Must(OpenTrail(t.Context(), p.dir, p.url))
 		defer trail.Close()
 		if found, _, err := trail.Search(t.Context(), []Tag{7}, Cursor{}, 5); err != nil || len(found) != 1 || found[0].ID != "old" {
 			t.Errorf("found %v, %v", found, err)
@@ -121,8 +123,8 @@ func FuzzUnpackRun(f *testing.F) {
 func TestTickets(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, p place) {
 		s, ctx := p.open(t), t.Context()
-		good := must(s.AddTicket(ctx, LinkTicket, Ticket{Principal: "alice", Expires: time.Now().Add(time.Hour)}))
-		old := must(s.AddTicket(ctx, LinkTicket, Ticket{Principal: "alice", Expires: time.Now().Add(-time.Second)}))
+		good := testkit.Must(s.AddTicket(ctx, LinkTicket, Ticket{Principal: "alice", Expires: time.Now().Add(time.Hour)}))
+		old := testkit.Must(s.AddTicket(ctx, LinkTicket, Ticket{Principal: "alice", Expires: time.Now().Add(-time.Second)}))
 		for _, try := range []struct {
 			what         string
 			kind         TicketKind

@@ -61,11 +61,7 @@ type bench struct {
 func (b *bench) now() time.Time { return time.Now().Add(b.waited) }
 
 func newBench(configPath string, t *Table) (*bench, error) {
-	text, err := os.ReadFile(configPath)
-	if err != nil {
-		return nil, fmt.Errorf("%w; name the config with -c", err)
-	}
-	cfg, err := config.Try(configPath, text, func(_ jsontext.Pointer, name string, _ bool) (string, bool) {
+	cfg, err := config.LoadWith(configPath, func(_ jsontext.Pointer, name string, _ bool) (string, bool) {
 		if value, ok := t.Env[name]; ok {
 			return value, true
 		}

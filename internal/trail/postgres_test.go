@@ -12,6 +12,7 @@ import (
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/pgtest"
 	"github.com/ambit-gate/ambit/internal/store"
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func init() { databases["postgres"] = pgtest.URL }
@@ -31,10 +32,10 @@ func TestReplicasReadEachOthersCalls(t *testing.T) {
 		indexes, ids = append(indexes, x), append(ids, id)
 	}
 	for i, x := range indexes {
-		if e := must(x.Entry(t.Context(), ids[1-i])); e.Outcome.Status != audit.StatusTimeout {
+		if e := testkit.Must(x.Entry(t.Context(), ids[1-i])); e.Outcome.Status != audit.StatusTimeout {
 			t.Errorf("the other replica's call ended as %s", e.Outcome.Status)
 		}
-		chains := must(x.Chains(t.Context(), "alice", "t", time.Now(), time.Now()))
+		chains := testkit.Must(x.Chains(t.Context(), "alice", "t", time.Now(), time.Now()))
 		if n := counted(x, Filter{Agent: "b"}, store.LastHour); n != 2 || len(chains) != 1 || chains[0].Tally.Calls() != 2 {
 			t.Errorf("counted %d calls, in the chains %v", n, chains)
 		}
@@ -53,18 +54,18 @@ func TestSharedTrailExpiresAnyReplicasLinesAndStillVerifies(t *testing.T) {
 	indexAll(gone.open())
 	x := living.open()
 	indexAll(x)
-	checkpoints := bytes.Fields(must(x.Checkpoint(t.Context())))
+	checkpoints := bytes.Fields(testkit.Must(x.Checkpoint(t.Context())))
 
 	x.keep = time.Hour
 	check(x.expire(t.Context(), now))
-	report := must(x.Verify(t.Context(), checkpoints...))
+	report := testkit.Must(x.Verify(t.Context(), checkpoints...))
 	if found := searchAll(x, Filter{}, 5); !report.Intact() || report.Records != 1 || len(found) != 1 || found[0] != kept+" unknown" {
 		t.Errorf("found %v, and verified %+v", found, report)
 	}
 	// A log that had expired whole goes on.
 	gone.flush()
 	indexAll(gone.open())
-	if report := must(x.Verify(t.Context())); !report.Intact() || report.Records != 2 || counted(x, Filter{}, store.LastDay) != 2 {
+	if report := testkit.Must(x.Verify(t.Context())); !report.Intact() || report.Records != 2 || counted(x, Filter{}, store.LastDay) != 2 {
 		t.Errorf("verified %+v", report)
 	}
 }

@@ -31,7 +31,7 @@ type bench struct {
 
 func newBench(t testing.TB, url string, options audit.Options) *bench {
 	b := &bench{t: t, state: t.TempDir(), url: url}
-	b.log = must(audit.Open(b.dir(), make([]byte, 32), options))
+	b.log = testkit.Must(audit.Open(b.dir(), make([]byte, 32), options))
 	t.Cleanup(func() { _ = b.log.Close() })
 	return b
 }
@@ -46,7 +46,7 @@ func eachDatabase(t *testing.T, test func(t *testing.T, url string)) {
 func (b *bench) dir() string { return filepath.Join(b.state, "audit") }
 
 func (b *bench) open() *Index {
-	x := must(Open(b.t.Context(), Options{Dir: b.dir(), State: b.state, Database: b.url, Key: make([]byte, 32), Log: slog.Default()}))
+	x := testkit.Must(Open(b.t.Context(), Options{Dir: b.dir(), State: b.state, Database: b.url, Key: make([]byte, 32), Log: slog.Default()}))
 	b.t.Cleanup(func() { _ = x.Close() })
 	return x
 }
@@ -69,13 +69,8 @@ func check(err error) {
 	}
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
 func indexAll(x *Index) {
-	for must(x.Advance(context.Background())) {
+	for testkit.Must(x.Advance(context.Background())) {
 	}
 }
 
@@ -209,7 +204,7 @@ func TestIndexFollowsRetention(t *testing.T) {
 	}
 	x := b.open()
 	indexAll(x)
-	check(os.Remove(must(filepath.Glob(filepath.Join(b.dir(), "0*.jsonl")))[0]))
+	check(os.Remove(testkit.Must(filepath.Glob(filepath.Join(b.dir(), "0*.jsonl")))[0]))
 	left := 0
 	for range audit.Entries(b.dir(), audit.Position{}) {
 		left++
@@ -221,7 +216,7 @@ func TestIndexFollowsRetention(t *testing.T) {
 	if _, err := x.Entry(t.Context(), first); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("the oldest call is still there: %v", err)
 	}
-	if rules := must(x.Rules(t.Context(), "", store.LastDay, time.Now())); len(rules) != 0 {
+	if rules := testkit.Must(x.Rules(t.Context(), "", store.LastDay, time.Now())); len(rules) != 0 {
 		t.Errorf("its rule is still there: %v", rules)
 	}
 }
@@ -245,7 +240,7 @@ func TestNewestComesFromTheLogWhileTheIndexIsBehind(t *testing.T) {
 	for _, e := range append(entries, rest...) {
 		got = append(got, e.ID)
 	}
-	if !slices.Equal(got, want) || must(x.Entry(t.Context(), want[0])).ID != want[0] {
+	if !slices.Equal(got, want) || testkit.Must(x.Entry(t.Context(), want[0])).ID != want[0] {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -270,8 +265,8 @@ func TestDamagedLinesArePassedOver(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, "", audit.Options{})
 	b.record(audit.Record{Principal: "alice", Decision: audit.Allow})
-	path := must(filepath.Glob(filepath.Join(b.dir(), "0*.jsonl")))[0]
-	check(os.WriteFile(path, fmt.Appendf(nil, "junk\n%s%[1]s", must(os.ReadFile(path))), 0o600))
+	path := testkit.Must(filepath.Glob(filepath.Join(b.dir(), "0*.jsonl")))[0]
+	check(os.WriteFile(path, fmt.Appendf(nil, "junk\n%s%[1]s", testkit.Must(os.ReadFile(path))), 0o600))
 	x := b.open()
 	if indexAll(x); len(searchAll(x, Filter{}, 5)) != 1 {
 		t.Errorf("found %v", searchAll(x, Filter{}, 5))

@@ -111,7 +111,7 @@ func (c *Conn) findOrOpen(auth Auth, mayEvict bool) (l *link, o *opening, mine b
 // admitLocked makes room for one more link.
 func (p *Pool) admitLocked(mayEvict bool) error {
 	if p.ctx.Err() != nil {
-		return ErrClosed
+		return errClosed
 	}
 	if err := p.health.backingOff(); err != nil {
 		return err

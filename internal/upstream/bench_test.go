@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -32,9 +33,7 @@ func BenchmarkDo(b *testing.B) {
 			b.Run(fmt.Sprintf("%d/%s/bare", size, framing), func(b *testing.B) {
 				for b.Loop() {
 					response, err := server.Client().Post(server.URL, "application/json", bytes.NewReader(body))
-					if err != nil {
-						b.Fatal(err)
-					}
+					testkit.NoError(b, err)
 					_, _ = io.Copy(io.Discard, response.Body)
 					response.Body.Close()
 				}

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
@@ -48,9 +49,7 @@ func TestLargeRepliesWaitForRoom(t *testing.T) {
 			succeeds := func(principal, tool string) *Claim {
 				t.Helper()
 				claim, err := call(t.Context(), principal, tool)
-				if err != nil {
-					t.Fatal(err)
-				}
+				testkit.NoError(t, err)
 				return claim
 			}
 			first := succeeds("ann", "large")

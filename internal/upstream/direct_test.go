@@ -12,15 +12,14 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
 // rawServer answers each request with the same bytes, and hangs up after each if told to.
 func rawServer(t *testing.T, reply string, hangUp bool) (e *endpoint, connections *atomic.Int32, hungUp chan struct{}) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	t.Cleanup(func() { l.Close() })
 	connections, hungUp = new(atomic.Int32), make(chan struct{}, 8)
 	go func() {
@@ -64,9 +63,7 @@ func TestConnectionIsReusedOnlyWhenClean(t *testing.T) {
 			e, connections, hungUp := rawServer(t, c.reply, c.hangUp)
 			for range 3 {
 				response, err := e.do(t.Context(), nil, http.MethodPost, e.header, &wire.Message{Method: "ping"})
-				if err != nil {
-					t.Fatal(err)
-				}
+				testkit.NoError(t, err)
 				body, err := io.ReadAll(response.Body)
 				if response.Body.Close(); err != nil || string(body) != "{}" {
 					t.Fatalf("read %q: %v", body, err)
@@ -95,14 +92,10 @@ func TestRequestIsReadBackAsItWasMeant(t *testing.T) {
 	for size := headRoom - 200; size < headRoom+50; size++ {
 		header := http.Header{"Authorization": {strings.Repeat("x", size)}, "Content-Length": {"1"}, "Baggage": {"a=1", "b=2"}}
 		request, err := encodeRequest(http.MethodPost, "example.test", "/mcp?a=b", header, m)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		reader := bufio.NewReader(bytes.NewReader(request.data))
 		r, err := http.ReadRequest(reader)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		body, _ := io.ReadAll(r.Body)
 		if !bytes.Equal(body, m.Append(nil)) || reader.Buffered() > 0 || r.Host != "example.test" || r.RequestURI != "/mcp?a=b" ||
 			len(r.Header.Get("Authorization")) != size || len(r.Header["Baggage"]) != 2 {

@@ -11,14 +11,12 @@ import (
 var (
 	// ErrTimeout reports a request that was not answered in time, and was cancelled.
 	ErrTimeout = errors.New("the server did not answer in time")
-	// ErrTooLarge matches the error for an answer over the size limit, which names the limit.
-	ErrTooLarge = wire.ErrTooLarge
 	// ErrCredential reports that no credential could be had for this caller.
 	ErrCredential = errors.New("no credential for the server")
 	// ErrFull reports that every process or session that the config allows is at work.
 	ErrFull = errors.New("the server's connections are all in use")
-	// ErrClosed reports a request to a closed pool.
-	ErrClosed = errors.New("the connection to the server is closed")
+	// errClosed reports a request to a closed pool.
+	errClosed = errors.New("the connection to the server is closed")
 )
 
 var (

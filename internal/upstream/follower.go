@@ -128,7 +128,7 @@ func (f *follower) revive(lost *attachment) {
 
 	for ; wanted && sleep(f.ctx, pause(failures, maxRetryPause)) && f.live() && f.link.Load() == lost.link; failures++ {
 		l, err := f.conn.acquire(f.ctx, auth, false)
-		if errors.Is(err, ErrClosed) {
+		if errors.Is(err, errClosed) {
 			return
 		}
 		if err == nil {

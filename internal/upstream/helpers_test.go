@@ -84,9 +84,7 @@ type testPool struct {
 
 func newPool(t testing.TB, c Config, maxMessage ...int) testPool {
 	t.Helper()
-	if err := c.Validate(); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, c.Validate())
 	p := testPool{logs: new(record), recoveries: new(record)}
 	o := Options{Log: slog.New(slog.NewTextHandler(p.logs, nil)), Recovered: func() { p.recoveries.add("recovered") }}
 	if len(maxMessage) > 0 {
@@ -211,9 +209,7 @@ func (c *caller) call(tool string) string {
 func (c *caller) tools(maxAge time.Duration) *Listing {
 	c.t.Helper()
 	listing, err := c.List(c.t.Context(), "tools/list", c.auth, maxAge)
-	if err != nil {
-		c.t.Fatal(err)
-	}
+	testkit.NoError(c.t, err)
 	return listing
 }
 

@@ -79,7 +79,7 @@ func (c *Conn) dial(auth Auth) (*link, error) {
 	}
 	// Whoever dials is itself counted as running, so Close cannot have finished waiting.
 	p.running.Add(1)
-	stopForcing := context.AfterFunc(p.forced, func() { p.end(l, ErrClosed) })
+	stopForcing := context.AfterFunc(p.forced, func() { p.end(l, errClosed) })
 	context.AfterFunc(l.ctx, func() {
 		defer p.running.Done()
 		stopForcing()

@@ -174,7 +174,7 @@ func (c *Conn) list(ctx context.Context, l *link, method string, auth Auth, maxA
 func passing(err error) bool {
 	_, refused := errors.AsType[*ServerError](err)
 	return !refused && statusOf(err)/100 != 4 && !outage(err) &&
-		!errors.Is(err, ErrTooLarge) && !errors.Is(err, errNotRun) && !errors.Is(err, errReleased) && !errors.Is(err, errNoRoom)
+		!errors.Is(err, wire.ErrTooLarge) && !errors.Is(err, errNotRun) && !errors.Is(err, errReleased) && !errors.Is(err, errNoRoom)
 }
 
 func (c *Conn) pages(ctx context.Context, l *link, method string, auth Auth) (pages []rawjson.Object, err error) {

@@ -45,9 +45,7 @@ func TestRefusedListIsNoOutage(t *testing.T) {
 
 func pinOf(t rapid.TB, entry []byte) string {
 	item, err := newItem(entry, "name")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return item.Pin()
 }
 

@@ -105,10 +105,10 @@ func (p *Pool) Release(key string) {
 // returns once every process and session is gone.
 func (p *Pool) Close(ctx context.Context) {
 	p.mu.Lock()
-	p.stop(ErrClosed)
+	p.stop(errClosed)
 	links := slices.Collect(maps.Values(p.links))
 	for _, l := range links {
-		p.retireLocked(l, ErrClosed)
+		p.retireLocked(l, errClosed)
 	}
 	p.clients.Purge()
 	p.mu.Unlock()

@@ -43,7 +43,7 @@ func TestNoiseAndSizeFailAtMostOneCall(t *testing.T) {
 	has(t, c.call("noisy"), "heard at last")
 	equal(t, "large text", strings.Count(c.call("large"), "xxxx"), 5<<18)
 	for _, tool := range []string{"oversize", "oversize, id last"} {
-		if _, err := c.try(t.Context(), tool); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "6291456") {
+		if _, err := c.try(t.Context(), tool); !errors.Is(err, wire.ErrTooLarge) || !strings.Contains(err.Error(), "6291456") {
 			t.Errorf("%s: %v", tool, err)
 		}
 	}
@@ -151,9 +151,7 @@ func TestFailingServerIsBackedOffFromAndFoundAgain(t *testing.T) {
 	config := stdioConfig("mock")
 	config.Dir, config.Env["SERVER_KEY"] = t.TempDir(), "opensesame"
 	broken := filepath.Join(config.Dir, "broken")
-	if err := os.WriteFile(broken, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.WriteFile(broken, nil, 0o600))
 	p := newPool(t, config)
 	equal(t, "state at first", p.Health().State, StateIdle)
 	c := p.caller(t, "a", legacy, `{}`)
@@ -165,9 +163,7 @@ func TestFailingServerIsBackedOffFromAndFoundAgain(t *testing.T) {
 	})
 	equal(t, "state", p.Health().State, StateDown)
 
-	if err := os.Remove(broken); err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, os.Remove(broken))
 	p.recoveries.await(t, "recovered")
 	c.call("heard")
 	equal(t, "state at last", p.Health().State, StateUp)

@@ -55,7 +55,7 @@ func TestOversizeAnswerFailsOneCall(t *testing.T) {
 	})
 	c := newPool(t, s.config, 4096).caller(t, "a", legacy, `{}`)
 	for _, tool := range []string{"events", "sized", "chunked"} {
-		if _, err := c.try(t.Context(), tool); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "4096") {
+		if _, err := c.try(t.Context(), tool); !errors.Is(err, wire.ErrTooLarge) || !strings.Contains(err.Error(), "4096") {
 			t.Errorf("%s: %v", tool, err)
 		}
 	}
@@ -263,7 +263,7 @@ func TestCloseLetsCallsFinish(t *testing.T) {
 	work.Go(func() { p.Close(t.Context()) })
 	testkit.Eventually(t, "new requests to be refused", func() bool {
 		_, err := c.Describe(t.Context(), Auth{})
-		return errors.Is(err, ErrClosed)
+		return errors.Is(err, errClosed)
 	})
 	close(finish)
 	work.Wait()

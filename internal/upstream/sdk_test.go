@@ -113,9 +113,7 @@ func TestRequestsAreInTheClientsEra(t *testing.T) {
 	everyPairing(t, func(t *testing.T, config Config, client, server string) {
 		c := newPool(t, config).caller(t, "a", client, `{}`)
 		d, err := c.Describe(t.Context(), Auth{})
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		equal(t, "version", d.Version, server)
 		has(t, string(d.ServerInfo.JSON())+d.Instructions, `"sdk"`, "Be kind.")
 
@@ -128,9 +126,7 @@ func TestRequestsAreInTheClientsEra(t *testing.T) {
 		request := c.request("tools/call", object(`{"name":"echo","arguments":{"region":" Zürich","n":1234567890123456789}}`))
 		request.Params = echo.ParamHeaders()
 		reply, err := c.Do(t.Context(), request)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, err)
 		has(t, string(reply.Append(nil)), "Zürich", "1234567890123456789")
 
 		read, missing := c.ask("resources/read", `{"uri":"test://a"}`), c.ask("resources/read", `{"uri":"test://none"}`)

@@ -89,6 +89,6 @@ func (s *heldCalls) cancelAll() {
 	defer s.mu.Unlock()
 	for state, p := range s.byState {
 		s.remove(state)
-		p.call.cancel(ErrClosed)
+		p.call.cancel(errClosed)
 	}
 }

@@ -18,9 +18,7 @@ const markedSchema = `{"properties":{"region":{"x-mcp-header":"region"},"bad":{"
 func callWith(t rapid.TB, name, arguments string) *Message {
 	m, err := Parse([]byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":` + string(rawjson.Quote(name)) +
 		`,"arguments":` + arguments + `,"_meta":{"` + MetaProtocolVersion + `":"` + Latest + `"}}}`))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.NoError(t, err)
 	return m
 }
 
@@ -40,9 +38,7 @@ func TestHeadersMirrorAnyText(t *testing.T) {
 				t.Fatalf("%q cannot be sent", values[0])
 			}
 		}
-		if err := checkAll(h, callWith(t, name, arguments)); err != nil {
-			t.Fatal(err)
-		}
+		testkit.NoError(t, checkAll(h, callWith(t, name, arguments)))
 		if checkAll(h, callWith(t, name+"x", arguments)) == nil || checkAll(h, callWith(t, name, `{}`)) == nil {
 			t.Fatal("the headers fit another call")
 		}

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -36,9 +35,7 @@ func (e *TooLargeError) Error() string {
 func (e *TooLargeError) Unwrap() error { return ErrTooLarge }
 
 // trailingID matches an id that only members with plain strings separate from the closing brace.
-var trailingID = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`,\s*"id"\s*:\s*("(?:[^"\\]|\\.)*"|-?\d+)\s*(?:,\s*"\w+"\s*:\s*"[^"\\]*"\s*)*}\s*$`)
-})
+var trailingID = pattern.Lazy(`,\s*"id"\s*:\s*("(?:[^"\\]|\\.)*"|-?\d+)\s*(?:,\s*"\w+"\s*:\s*"[^"\\]*"\s*)*}\s*$`)
 
 // salvage finds the id and method of a message that cannot be read whole.
 func salvage(head, tail []byte) *Message {
