@@ -28,22 +28,26 @@ var ErrTooMany = errors.New("the JSON has too many members or elements")
 
 // Parse reads one JSON object. It refuses a repeated name at any depth, invalid
 // UTF-8, nesting past [MaxDepth], and anything after the object.
-func Parse(data []byte) (Object, error) { return parse(data, splitLevels, math.MaxInt) }
+func Parse(data []byte) (Object, error) { return newScanner(data).parse(splitLevels, math.MaxInt) }
 
 // ParseUpTo is [Parse] for a stranger's text. It stops at limit members in the first three levels, which it holds apart.
-func ParseUpTo(data []byte, limit int) (Object, error) { return parse(data, splitLevels, limit) }
-
-// ParseDeep is [Parse] for a small document whose nested objects will all be read.
-func ParseDeep(data []byte) (Object, error) { return parse(data, deepLevels, math.MaxInt) }
-
-// ParseLoose is [Parse] for what servers send back, where text cut in the middle
-// of a character is common and must still be relayed.
-func ParseLoose(data []byte) (Object, error) {
-	return parse(data, splitLevels, math.MaxInt, jsontext.AllowInvalidUTF8(true))
+func ParseUpTo(data []byte, limit int) (Object, error) {
+	return newScanner(data).parse(splitLevels, limit)
 }
 
-func parse(data []byte, levels, limit int, opts ...jsontext.Options) (Object, error) {
-	s := newScanner(data, opts...)
+// ParseDeep is [Parse] for a small document whose nested objects will all be read.
+func ParseDeep(data []byte) (Object, error) { return newScanner(data).parse(deepLevels, math.MaxInt) }
+
+// ParseLoose is [Parse] for what servers send back, where text cut in the middle
+// of a character is common and must still be relayed. It takes nesting of 10,000
+// levels, which spares a large result a second pass.
+func ParseLoose(data []byte) (Object, error) {
+	s := newScanner(data, jsontext.AllowInvalidUTF8(true))
+	s.anyDepth = true
+	return s.parse(splitLevels, math.MaxInt)
+}
+
+func (s *scanner) parse(levels, limit int) (Object, error) {
 	defer s.release()
 	s.members, s.limit = 0, limit
 	o, err := s.object(levels)
@@ -88,6 +92,7 @@ type scanner struct {
 	data []byte
 	// members counts those that were split, up to limit.
 	members, limit int
+	anyDepth       bool
 }
 
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
@@ -95,7 +100,7 @@ var scanners = sync.Pool{New: func() any { return new(scanner) }}
 func newScanner(data []byte, opts ...jsontext.Options) *scanner {
 	s := scanners.Get().(*scanner)
 	// The decoder reads a bytes.Buffer in place, with no copy.
-	s.data, s.buf = data, *bytes.NewBuffer(data)
+	s.data, s.buf, s.anyDepth = data, *bytes.NewBuffer(data), false
 	s.dec.Reset(&s.buf, opts...)
 	return s
 }
@@ -161,7 +166,7 @@ func (s *scanner) value() (jsontext.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if tooDeep(v, MaxDepth-s.dec.StackDepth()) {
+	if !s.anyDepth && tooDeep(v, MaxDepth-s.dec.StackDepth()) {
 		return nil, ErrTooDeep
 	}
 	end := int(s.dec.InputOffset())

@@ -51,6 +51,12 @@ func TestDepthLimit(t *testing.T) {
 	if _, err := rawjson.Parse([]byte(`{"a":["\\","` + strings.Repeat(`[\"`, 2*rawjson.MaxDepth) + `"]}`)); err != nil {
 		t.Errorf("brackets in a string: %v", err)
 	}
+	if _, err := rawjson.ParseLoose(nested(10_000)); err != nil {
+		t.Errorf("a server's reply: %v", err)
+	}
+	if _, err := rawjson.ParseLoose(nested(10_001)); err == nil {
+		t.Error("a server's reply has no limit")
+	}
 	for _, text := range []string{`""`, `"\\"`, `"\"]"`, `"\\\"]\\\\"`} {
 		if _, err := rawjson.Parse([]byte(`{"a":[` + text + `,` + string(nested(rawjson.MaxDepth-1)) + `]}`)); !errors.Is(err, rawjson.ErrTooDeep) {
 			t.Errorf("past the limit, after %s: %v", text, err)

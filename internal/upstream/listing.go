@@ -122,7 +122,10 @@ func newListing(kind listKind, pages []rawjson.Object, log *slog.Logger) *Listin
 		if i == 0 {
 			l.Extra = withoutFolded(page, kind.entries, "nextCursor")
 		}
-		entries, _ := rawjson.Elements(page.Get(kind.entries))
+		entries, err := rawjson.Elements(page.Get(kind.entries))
+		if errors.Is(err, rawjson.ErrTooDeep) {
+			dropped = append(dropped, err)
+		}
 		for _, entry := range entries {
 			item, err := newItem(entry, kind.name)
 			if _, repeated := l.byName[item.Name]; err == nil && repeated {
