@@ -144,9 +144,13 @@ func (p *consoleProvider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			http.Error(w, `{"error":"invalid_grant"}`, http.StatusBadRequest)
 			return
 		}
+		audience := "ambit"
+		if resource := r.FormValue("resource"); resource != "" && resource == p.asked.Get("resource") {
+			audience = resource
+		}
 		fmt.Fprint(w, jsonOf(map[string]string{
 			"token_type":   "Bearer",
-			"access_token": p.sign(map[string]any{"sub": "dana", "aud": "ambit", "azp": "console"}, p.access),
+			"access_token": p.sign(map[string]any{"sub": "dana", "aud": audience, "azp": "console"}, p.access),
 			"id_token":     p.sign(map[string]any{"sub": "pairwise-7", "aud": "console", "nonce": p.asked.Get("nonce")}, p.id),
 		}))
 	}
@@ -199,6 +203,10 @@ func TestConsoleSignInByOIDC(t *testing.T) {
 	if strings.Contains(s.log(), "the-secret") {
 		t.Error("the client's secret is in the log")
 	}
+
+	// With no audience of its own, the gateway is named as the resource.
+	p.write("ambit.yaml", strings.Replace(config, "audience: [ambit], ", "", 1))
+	signIn(nil, nil).has("<b>dana</b>")
 
 	p.write("ambit.yaml", strings.Replace(config, "console: person, ", "", 1))
 	if out := p.run("", "console"); out.status != 2 || !strings.Contains(out.stderr, `clients: {"console": person}`) {

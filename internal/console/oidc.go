@@ -51,6 +51,18 @@ func (v *visit) oauth(ctx context.Context) (*oauth2.Config, error) {
 	}, nil
 }
 
+// withResource asks for a token for the gateway (RFC 8707), as MCP clients do. An issuer
+// that knows the gateway by another audience is not asked so, since it may refuse the address.
+func (v *visit) withResource(options ...oauth2.AuthCodeOption) []oauth2.AuthCodeOption {
+	resource := v.PublicURL(v.r).String()
+	for _, issuer := range v.Config.Issuers {
+		if issuer.URL == v.Config.Console.Issuer && (issuer.Audience == nil || slices.Contains(issuer.Audience, resource)) {
+			return append(options, oauth2.SetAuthURLParam("resource", resource))
+		}
+	}
+	return options
+}
+
 func startOIDC(v *visit) error {
 	client, err := v.oauth(v.ctx)
 	if err != nil {
@@ -58,7 +70,7 @@ func startOIDC(v *visit) error {
 	}
 	state, nonce, verifier := rand.Text(), rand.Text(), oauth2.GenerateVerifier()
 	v.setCookie(flowCookie, state+" "+nonce+" "+verifier, LinkLife)
-	return v.redirect(client.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)))
+	return v.redirect(client.AuthCodeURL(state, v.withResource(oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier))...))
 }
 
 func finishOIDC(v *visit) error {
@@ -88,7 +100,7 @@ func (v *visit) redeem(nonce, verifier string) (*identity.Identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	tokens, err := client.Exchange(ctx, v.Field("code"), oauth2.VerifierOption(verifier))
+	tokens, err := client.Exchange(ctx, v.Field("code"), v.withResource(oauth2.VerifierOption(verifier))...)
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// Its own text quotes the response, which may echo the client's secret.
 		return nil, fmt.Errorf("the token endpoint answered HTTP %d %.100q", refusal.Response.StatusCode, refusal.ErrorCode)
