@@ -30,8 +30,6 @@ type provider struct {
 	remote   *remote
 }
 
-func (i Issuer) clientTable() (*pattern.Table[string], error) { return pattern.NewTable(i.Clients) }
-
 // identify checks and reads the claims of a token whose signature is good.
 func (p *provider) identify(claims rawjson.Object, now time.Time) (*Identity, error) {
 	expires, err := checkTimes(claims, now)

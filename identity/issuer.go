@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/web"
 )
@@ -73,7 +74,7 @@ func (i Issuer) Validate() error {
 	for client, agent := range i.Clients {
 		errs = append(errs, source.At(jsontext.Pointer("/clients").AppendToken(client), CheckID(agent)))
 	}
-	_, err := i.clientTable()
+	_, err := pattern.NewTable(i.Clients)
 	return errors.Join(append(errs, source.At("/clients", err))...)
 }
 

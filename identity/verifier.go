@@ -15,6 +15,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/ambit-gate/ambit/internal/memo"
+	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/source"
 )
 
@@ -94,7 +95,7 @@ func NewVerifier(issuers []Issuer, o Options) (*Verifier, error) {
 		if len(p.Audience)+len(p.ClientsWithoutAudience) == 0 {
 			return nil, fmt.Errorf("the issuer %s has no audience", issuer.URL)
 		}
-		if p.clients, err = issuer.clientTable(); err != nil {
+		if p.clients, err = pattern.NewTable(issuer.Clients); err != nil {
 			return nil, err
 		}
 		if p.remote, err = newRemote(issuer, cmp.Or(o.Client, http.DefaultClient), v.log); err != nil {

@@ -29,7 +29,7 @@ type ban struct {
 func (l *locator) bans(gs globs, root string, anywhere bool) []ban {
 	var roots []string
 	if root != "" {
-		roots = l.forms(clean(root))
+		roots = l.forms(shell.Clean(root))
 	}
 	bans := make([]ban, len(gs))
 	for i, g := range gs {
@@ -90,7 +90,7 @@ func (b ban) covers(l *locator, name string) bool {
 	}
 	for _, root := range b.roots {
 		// A project that happens to lie in a matching folder is not refused whole.
-		if rest, ok := below(root, name); ok && matchAbove(b.rest, strings.TrimPrefix(root, "/")) {
+		if rest, ok := shell.Below(root, name); ok && matchAbove(b.rest, strings.TrimPrefix(root, "/")) {
 			return matchAbove(b.rest, rest)
 		}
 	}

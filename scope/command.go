@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ambit-gate/ambit/internal/commandset"
+	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/shell"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -18,7 +20,7 @@ type commandRule struct {
 	// written is allow and sets as the scope has them.
 	written          []words
 	allow, except    []words
-	sets             []CommandSet
+	sets             []commandset.Set
 	env              []string
 	writes, readOnly globs
 	// paths is nil if operands are not bounded.
@@ -46,7 +48,7 @@ func (p *parser) commandRule(n node, keys rawjson.Object) *commandRule {
 	for i, w := range r.written {
 		if !w.namesSet() {
 			r.allow = append(r.allow, w)
-		} else if set, err := FindCommandSet(w.String()); err != nil {
+		} else if set, err := commandset.Find(w.String()); err != nil {
 			p.fail(source.Element(n.at(), i), "%w", err)
 		} else {
 			r.sets = append(r.sets, set)
@@ -101,7 +103,7 @@ func (r *commandRule) refuseScript(script *shell.Script, root string, j *judge) 
 		return "is not a command"
 	}
 	for _, name := range script.Sets {
-		if !matchesAny(r.env, name) && !slices.ContainsFunc(r.sets, func(s CommandSet) bool { return s.sets(script, name) }) {
+		if !r.letsSet(script, name) {
 			return fmt.Sprintf("sets the variable %q, which the scope does not allow", clip(name))
 		}
 	}
@@ -114,6 +116,11 @@ func (r *commandRule) refuseScript(script *shell.Script, root string, j *judge) 
 		return why
 	}
 	return r.refuseOperands(script, root, j)
+}
+
+func (r *commandRule) letsSet(script *shell.Script, variable string) bool {
+	return slices.ContainsFunc(r.env, func(allowed string) bool { return pattern.Match(allowed, variable) }) ||
+		slices.ContainsFunc(r.sets, func(s commandset.Set) bool { return s.LetsSet(script, variable) })
 }
 
 func (r *commandRule) refuseChanges(script *shell.Script, root string, j *judge) string {
@@ -152,7 +159,7 @@ func (r *commandRule) refuseCommand(c *shell.Command) string {
 	}
 	start := clip(words(c.Words[:min(len(c.Words), 2)]).String())
 	switch {
-	case r.spelt(c) > 0, slices.ContainsFunc(r.sets, func(s CommandSet) bool { return s.allows(c) }):
+	case r.spelt(c) > 0, slices.ContainsFunc(r.sets, func(s commandset.Set) bool { return s.Allows(c) }):
 		return ""
 	case r.sets != nil:
 		// A set may allow the same command with other options.
@@ -205,7 +212,7 @@ func (l *locator) operandWithin(gs globs, root string, o shell.Operand) bool {
 	name := operandPath(o)
 	if len(name) > maxPathLength {
 		// Only a tool that cleans a path before it opens it could use one so long.
-		if name = clean(name); len(name) > maxPathLength {
+		if name = shell.Clean(name); len(name) > maxPathLength {
 			return !o.Redirect
 		}
 	}

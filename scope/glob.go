@@ -86,7 +86,7 @@ func matchRest(pattern, rest string) bool {
 // under returns the part of name below start. Where start is ".", that is any relative name.
 func (l *locator) under(start, name string) (string, bool) {
 	if start != "." {
-		return below(start, name)
+		return shell.Below(start, name)
 	}
 	if name == "." {
 		return "", true
@@ -97,9 +97,9 @@ func (l *locator) under(start, name string) (string, bool) {
 // startOf returns the cleaned start of a glob whose relative form begins at root.
 func (l *locator) startOf(g glob, root string) string {
 	if l.isAbs(g.start) {
-		return clean(g.start)
+		return shell.Clean(g.start)
 	}
-	return clean(shell.Join(root, g.start))
+	return shell.Clean(shell.Join(root, g.start))
 }
 
 // allows reports whether every end of a place matches one of the globs.

@@ -40,7 +40,7 @@ func NewGuard(hidden, readOnly []string) *Guard {
 		case i >= len(hidden) && !shell.IsAbs(name):
 			g.anywhere = append(g.anywhere, "/"+fold(name))
 		default:
-			name = clean(name)
+			name = shell.Clean(name)
 			g.paths = append(g.paths, guarded{name, fold(name), i < len(hidden)})
 		}
 	}
@@ -129,7 +129,7 @@ func refuseMention(paths []guarded, m mention, l *locator) string {
 	for _, name := range m.names() {
 		tail, adrift := unanchored(name)
 		for _, p := range paths {
-			_, inside := below(p.folded, name)
+			_, inside := shell.Below(p.folded, name)
 			if adrift && !inside {
 				_, inside = overlap(p.folded, tail)
 			}
@@ -171,7 +171,7 @@ func quotes(text, target string) bool {
 
 // holds reports whether removing dir, or the names in it that o is limited to, removes target.
 func holds(dir, target string, o *shell.Operand) bool {
-	rest, ok := below(dir, target)
+	rest, ok := shell.Below(dir, target)
 	if !ok || o == nil || o.Only == nil {
 		return ok
 	}

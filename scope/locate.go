@@ -1,7 +1,6 @@
 package scope
 
 import (
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ func (l *locator) locate(dir, name string) (place, error) {
 	} else {
 		whole = shell.Join(dir, name)
 	}
-	p := place{text: clean(whole), climbs: hasParent(whole)}
+	p := place{text: shell.Clean(whole), climbs: hasParent(whole)}
 	disk := l.call.Disk
 	if disk == nil || !shell.IsAbs(whole) {
 		p.resolved = []string{p.text}
@@ -122,31 +121,14 @@ func (l *locator) expandHome(name string) string {
 	return name
 }
 
-// clean is path.Clean, except that ".." does not remove a drive.
-func clean(name string) string {
-	if shell.HasDrive(name) {
-		return strings.ToUpper(name[:2]) + path.Clean("/"+name[3:])
-	}
-	return path.Clean(name)
-}
-
 func hasParent(name string) bool {
 	return strings.Contains(name, "..") && strings.Contains("/"+name+"/", "/../")
-}
-
-// below returns the part of name under dir, and whether name is dir or lies under it.
-func below(dir, name string) (string, bool) {
-	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(dir, "/"))
-	if !ok || rest != "" && rest[0] != '/' {
-		return "", false
-	}
-	return strings.TrimPrefix(rest, "/"), true
 }
 
 // afterHome returns what follows the home folder, for a name that starts there.
 func afterHome(name string) (string, bool) {
 	for _, home := range []string{"~", "$HOME", "${HOME}"} {
-		if rest, ok := below(home, name); ok {
+		if rest, ok := shell.Below(home, name); ok {
 			return rest, true
 		}
 	}

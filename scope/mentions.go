@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/commandset"
 	"github.com/ambit-gate/ambit/internal/shell"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -198,7 +199,7 @@ func looseWords(text string) []string {
 func (s *search) operand(key string, o *shell.Operand) string {
 	prose := o.Kind != shell.File && strings.ContainsFunc(o.Text, unicode.IsSpace)
 	// A pattern, a message or the text of echo is taken for a name only if a file has it.
-	text := s.call.Disk != nil && (o.Kind >= shell.Pattern || o.Kind == shell.Maybe && o.Command != nil && opensOnlyOperands(o.Command))
+	text := s.call.Disk != nil && (o.Kind >= shell.Pattern || o.Kind == shell.Maybe && o.Command != nil && commandset.OpensOnlyOperands(o.Command))
 	return s.locateAll(o.Dir, operandPath(*o), func(p place) string {
 		if (prose || text) && !p.exists {
 			return ""
@@ -247,12 +248,12 @@ func shrinks(text string) bool {
 
 func (s *search) locateAll(dir, name string, visit func(place) string) string {
 	if len(name) > maxPathLength {
-		if name = clean(name); len(name) > maxPathLength {
+		if name = shell.Clean(name); len(name) > maxPathLength {
 			return ""
 		}
 	}
 	// Text of several lines is a file's content, but its start may still lead into a folder.
-	if short := clean(name); strings.Contains(short, "\n") {
+	if short := shell.Clean(name); strings.Contains(short, "\n") {
 		first, _, _ := strings.Cut(short, "\n")
 		if name = path.Dir(first); name == "." || name == "/" {
 			return ""

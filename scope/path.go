@@ -33,7 +33,7 @@ func (p *parser) base(n node, keys rawjson.Object) string {
 	} else if !strings.HasPrefix(base, "/") {
 		p.fail(n.at(), "expected an absolute path")
 	}
-	if base = clean(base); !slices.Contains(p.scope.bases, base) {
+	if base = shell.Clean(base); !slices.Contains(p.scope.bases, base) {
 		p.scope.bases = append(p.scope.bases, base)
 	}
 	return base

@@ -151,7 +151,7 @@ func unanchored(name string) (tail string, ok bool) {
 func overlap(start, tail string) (rest string, ok bool) {
 	for more := true; more && !ok; {
 		if _, start, more = strings.Cut(start, "/"); start != "" {
-			rest, ok = below(start, tail)
+			rest, ok = shell.Below(start, tail)
 		}
 	}
 	return rest, ok

@@ -113,7 +113,7 @@ func isLink(entry fs.DirEntry) bool { return entry.Type()&fs.ModeSymlink != 0 }
 // sweepShowsFile reports whether a sweep would show some of one file, however far below its start that lies.
 func (l *locator) sweepShowsFile(sweep *shell.Sweep, name string) bool {
 	reached := slices.ContainsFunc(l.starts(sweep), func(start string) bool {
-		_, inside := below(start, name)
+		_, inside := shell.Below(start, name)
 		return inside
 	})
 	if !reached || !sweep.Opens(path.Base(name)) {

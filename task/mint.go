@@ -19,7 +19,7 @@ const DefaultTTL = time.Hour
 
 // A Grant is a new task. Its fields mean what those of [Task] and [Block] do.
 type Grant struct {
-	// ID is 1 to 128 letters, digits, "-" or "_". If empty, it is [newID].
+	// ID is 1 to 128 letters, digits, "-" or "_". If empty, it is a new id that sorts by time.
 	// Tokens with one ID share their budgets.
 	ID        string
 	Principal string

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ambit-gate/ambit/internal/app"
-	"github.com/ambit-gate/ambit/scope"
+	"github.com/ambit-gate/ambit/internal/commandset"
 )
 
 func setsCommand() *cobra.Command {
@@ -22,13 +22,13 @@ A last "$" lets only options follow.`,
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		sets := scope.CommandSets()
+		sets := commandset.All()
 		if len(args) == 1 {
-			set, err := scope.FindCommandSet("@" + strings.TrimPrefix(args[0], "@"))
+			set, err := commandset.Find("@" + strings.TrimPrefix(args[0], "@"))
 			if err != nil {
 				return app.ConfigError(err)
 			}
-			sets = []scope.CommandSet{set}
+			sets = []commandset.Set{set}
 		}
 		if *asJSON {
 			return printJSON(sets)

@@ -1,9 +1,9 @@
 package fileschema
 
 import (
+	"github.com/ambit-gate/ambit/internal/commandset"
 	"github.com/ambit-gate/ambit/internal/grammar"
 	"github.com/ambit-gate/ambit/policy"
-	"github.com/ambit-gate/ambit/scope"
 )
 
 // scopeDefinitions describes a scope by the table of keys that its parser holds it to.
@@ -35,7 +35,7 @@ func valueOf(key grammar.Key) *schema {
 			item = anyOf(enum(builtin().Words()...), item)
 		case "command":
 			var sets []string
-			for _, set := range scope.CommandSets() {
+			for _, set := range commandset.All() {
 				sets = append(sets, set.Name)
 			}
 			item = anyOf(enum(sets...), item)

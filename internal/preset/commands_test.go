@@ -11,20 +11,14 @@ import (
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/disk"
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func write(t *testing.T, path string, text []byte) {
 	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(t, os.WriteFile(path, text, 0o644))
+	testkit.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testkit.NoError(t, os.WriteFile(path, text, 0o644))
 }
 
 // newProject sets the preset up in a repository that has secrets, a neighbour, and a link that leads out.
@@ -43,10 +37,10 @@ func newProject(t *testing.T) Coding {
 	for _, name := range []string{".env", "api/.env.production", "certs/server.key"} {
 		write(t, filepath.Join(root, name), []byte("-----BEGIN\nAPI_KEY=k1\nDB_PASSWORD=p2\nSECRET_TOKEN=t3\n"))
 	}
-	check(t, os.Symlink(filepath.Join(top, "other"), filepath.Join(root, "outlink")))
+	testkit.NoError(t, os.Symlink(filepath.Join(top, "other"), filepath.Join(root, "outlink")))
 	c := Coding{Project: root, Config: filepath.Join(root, "ambit.yaml"), Program: "ambit", User: "dana"}
 	_, err := c.Install()
-	check(t, err)
+	testkit.NoError(t, err)
 	return c
 }
 
@@ -55,17 +49,17 @@ func judgeAll(t *testing.T, file string) map[string]*ambit.Denial {
 	t.Helper()
 	c := newProject(t)
 	cfg, err := config.Load(c.Config)
-	check(t, err)
+	testkit.NoError(t, err)
 	s, err := app.Detached(cfg, ambit.Config{})
-	check(t, err)
+	testkit.NoError(t, err)
 	rules, err := app.LoadScope(cfg.Hook.Task)
-	check(t, err)
+	testkit.NoError(t, err)
 	caller := ambit.Caller{Principal: cfg.User}
 	_, task, err := s.Gate.StartTask(t.Context(), caller, ambit.TaskRequest{Agents: []string{cfg.Hook.Agent}, Scope: rules})
-	check(t, err)
+	testkit.NoError(t, err)
 
 	data, err := os.ReadFile(filepath.Join("testdata", file))
-	check(t, err)
+	testkit.NoError(t, err)
 	denials, toolCall := map[string]*ambit.Denial{}, regexp.MustCompile(`^([A-Z]\w+) (\{".*)`)
 	for line := range strings.Lines(string(data)) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") {
@@ -77,7 +71,7 @@ func judgeAll(t *testing.T, file string) map[string]*ambit.Denial {
 		if parts := toolCall.FindStringSubmatch(text); parts != nil {
 			call = s.OwnCall(parts[1])
 			call.Arguments, err = rawjson.Parse([]byte(parts[2]))
-			check(t, err)
+			testkit.NoError(t, err)
 		}
 		call.Local = &ambit.Local{Disk: disk.Local{}, Root: cfg.Hook.Root, Cwd: c.Project}
 		denials[line] = s.Gate.Explain(t.Context(), caller.On(task), call).Denial

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -237,25 +236,6 @@ func (r shallowReader) Read(p []byte) (int, error) {
 		return 0, errTooDeep
 	}
 	return r.text.Read(p)
-}
-
-// IsAbs reports whether a slash-separated path is absolute on this system.
-func IsAbs(name string) bool {
-	return path.IsAbs(name) || runtime.GOOS == "windows" && HasDrive(name)
-}
-
-// HasDrive reports whether name starts like C:/ or C:\.
-func HasDrive(name string) bool {
-	return len(name) > 2 && isLetter(name[0]) && name[1] == ':' && (name[2] == '/' || name[2] == '\\')
-}
-
-// Join puts name under dir, unless it has a start of its own. It does not clean
-// the result, because what ".." means depends on the links before it.
-func Join(dir, name string) string {
-	if dir == "" || IsAbs(name) || strings.HasPrefix(name, "~") || strings.HasPrefix(name, Unknown) {
-		return name
-	}
-	return strings.TrimSuffix(dir, "/") + "/" + name
 }
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

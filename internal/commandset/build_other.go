@@ -1,4 +1,4 @@
-package scope
+package commandset
 
 const (
 	goOptions = "-v -x -a -n -c -m -u -f=* -o=* -p=* -C=* -race -tags=* -mod=vendor -mod=readonly -trimpath -buildvcs -ldflags=* -gcflags=* -json -deps -test -all -src -short -diff " +

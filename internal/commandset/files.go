@@ -1,4 +1,4 @@
-package scope
+package commandset
 
 import (
 	"regexp"
@@ -15,7 +15,7 @@ const (
 	filterStrays  = "*ENV*, *envsubst*, *load*, *import*, *include*, *system(*"
 )
 
-var readSet = CommandSet{
+var readSet = Set{
 	Name:    "@read",
 	Summary: "Look at files and folders, and filter text",
 	Env:     []string{"LC_*", "LANG", "TZ", "NO_COLOR", "FORCE_COLOR", "TERM", "COLUMNS", "PAGER=cat", "f", "d", "i", "n", "p", "x", "file", "dir", "name", "pkg"},
@@ -58,7 +58,7 @@ var readSet = CommandSet{
 	},
 }
 
-var editSet = CommandSet{
+var editSet = Set{
 	Name:    "@edit",
 	Summary: "Make, change, move and delete files",
 	Forms: []Form{
@@ -80,8 +80,8 @@ func readsNoEnvironment(c *shell.Command) bool {
 	return !slices.ContainsFunc(c.Words[1:], jqEnvironment().MatchString)
 }
 
-// opensOnlyOperands reports whether a command is sed or yq, with a script that opens no file.
-func opensOnlyOperands(c *shell.Command) bool {
+// OpensOnlyOperands reports whether a command is sed or yq, with a script that opens no file.
+func OpensOnlyOperands(c *shell.Command) bool {
 	return c.Words[0] == "sed" && plainSed(c) || c.Words[0] == "yq" && !holdsAny(c, "*load*, *eval*(*, -s, --split-exp*")
 }
 

@@ -1,4 +1,4 @@
-package scope
+package commandset
 
 import (
 	"slices"
@@ -24,7 +24,7 @@ const (
 	plainOptions = "-h -q -v --help --version --quiet --silent --verbose --color --no-color --check --fix --diff --dry-run --strict --all --json --no-cache "
 )
 
-var buildSet = CommandSet{
+var buildSet = Set{
 	Name:    "@build",
 	Summary: "Build, test, lint and run the project, and install the dependencies that it already lists",
 	Env: []string{

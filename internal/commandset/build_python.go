@@ -1,4 +1,4 @@
-package scope
+package commandset
 
 const (
 	python = "python, python3, python3.*, python -u, python3 -u, python -W error, python3 -W error, *venv/bin/python, *venv/bin/python3, " +

@@ -1,4 +1,5 @@
-package scope
+// Package commandset holds the built-in lists of commands that a scope can name, such as @git.
+package commandset
 
 import (
 	"fmt"
@@ -10,8 +11,8 @@ import (
 	"github.com/ambit-gate/ambit/internal/source"
 )
 
-// A CommandSet is a built-in list of commands, which a command rule names as @name.
-type CommandSet struct {
+// A Set is a built-in list of commands, which a command rule names as @name.
+type Set struct {
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
 	// Env names the variables that the set lets a command line set, some only to one value.
@@ -21,7 +22,7 @@ type CommandSet struct {
 	Forms  []Form `json:"commands"`
 }
 
-// A Form is one way to run a program that a [CommandSet] allows.
+// A Form is one way to run a program that a [Set] allows.
 type Form struct {
 	// Start is the command's first words. "|" parts them into places, and ", "
 	// parts the choices for a place. A last place of "$" lets only Options follow.
@@ -37,23 +38,23 @@ type Form struct {
 	meets func(*shell.Command) bool
 }
 
-// CommandSets returns the built-in sets.
-func CommandSets() []CommandSet { return []CommandSet{readSet, editSet, gitSet, buildSet} }
+// All returns the built-in sets.
+func All() []Set { return []Set{readSet, editSet, gitSet, buildSet} }
 
-// FindCommandSet returns the set of a name, such as @git.
-func FindCommandSet(name string) (CommandSet, error) {
+// Find returns the set of a name, such as @git.
+func Find(name string) (Set, error) {
 	var names []string
-	for _, set := range CommandSets() {
+	for _, set := range All() {
 		if set.Name == name {
 			return set, nil
 		}
 		names = append(names, set.Name)
 	}
-	return CommandSet{}, fmt.Errorf("no command set is named %q; there are %s%s", name, strings.Join(names, ", "), source.Suggest(name, names))
+	return Set{}, fmt.Errorf("no command set is named %q; there are %s%s", name, strings.Join(names, ", "), source.Suggest(name, names))
 }
 
 // String lists the set for a person to read.
-func (s CommandSet) String() string {
+func (s Set) String() string {
 	var text strings.Builder
 	line := func(label, value string) {
 		if value != "" {
@@ -73,17 +74,15 @@ func (s CommandSet) String() string {
 	return text.String()
 }
 
-func (s CommandSet) allows(c *shell.Command) bool {
+// Allows reports whether a command has one of the set's forms.
+func (s Set) Allows(c *shell.Command) bool {
 	return slices.ContainsFunc(s.Forms, func(f Form) bool { return f.allows(c) }) && !holdsAny(c, s.Unless)
 }
 
-// sets reports whether the set allows whatever the script does to a variable.
-func (s CommandSet) sets(script *shell.Script, variable string) bool {
-	return matchesAny(s.Env, variable) || slices.Contains(s.Env, variable+"="+script.Settings[variable])
-}
-
-func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(p string) bool { return pattern.Match(p, name) })
+// LetsSet reports whether the set allows whatever the script does to a variable.
+func (s Set) LetsSet(script *shell.Script, variable string) bool {
+	setting := variable + "=" + script.Settings[variable]
+	return slices.ContainsFunc(s.Env, func(allowed string) bool { return allowed == setting || pattern.Match(allowed, variable) })
 }
 
 func (f Form) allows(c *shell.Command) bool {

@@ -1,4 +1,4 @@
-package scope
+package commandset
 
 import (
 	"slices"
@@ -14,7 +14,7 @@ const (
 	merging   = "-q -v -X=ours -X=theirs --quiet --verbose --ff --no-ff --ff-only --squash --no-commit --no-edit --autostash --stat --no-stat"
 )
 
-var gitSet = CommandSet{
+var gitSet = Set{
 	Name:    "@git",
 	Summary: "Everyday git that neither publishes nor discards all changes, and reading from GitHub",
 	Env:     []string{"GIT_PAGER=cat", "GIT_PAGER=", "GIT_EDITOR=true", "GIT_EDITOR=:", "GIT_SEQUENCE_EDITOR=true", "GIT_SEQUENCE_EDITOR=:"},
@@ -67,8 +67,8 @@ const namesFilesRule = "it does not discard the changes of the whole tree"
 
 func namesFiles(c *shell.Command) bool {
 	return !c.Fed && !slices.ContainsFunc(c.Words, func(word string) bool {
-		name := clean(shell.Join(c.Dir, word))
-		_, above := below(name, c.Dir)
+		name := shell.Clean(shell.Join(c.Dir, word))
+		_, above := shell.Below(name, c.Dir)
 		// Git matches a glob itself, at any depth below the folder that it starts in.
 		top, _, _ := strings.Cut(strings.TrimPrefix(name, c.Dir+"/"), "/")
 		return above || strings.Trim(word, "./*") == "" || word[0] == ':' || strings.ContainsAny(top, "*?[") || top == "" && strings.ContainsAny(word, "*?[")
