@@ -237,7 +237,7 @@ func TestBadDiscovery(t *testing.T) {
 		`{"issuer":"$","jwks_uri":"$/keys","token_endpoint":"ftp:///"}`: "must be https",
 		`{"issuer":"$","jwks_uri":"$/nothing"}`:                         "not a JSON Web Key Set",
 		`{"issuer":"$","jwks_uri":"$/loop"}`:                            "too many redirects",
-		`{"issuer":"$","jwks_uri":"$/huge"}`:                            "more than 1 MiB",
+		`{"issuer":"$","jwks_uri":"$/huge"}`:                            "over the limit",
 	} {
 		url := serveIssuer(t, discovery, new([]string))
 		refuse(t, newVerifier(t, Issuer{URL: url}), token(t, idp, `"iss":"`+url+`"`), ErrUnavailable, part)
