@@ -72,6 +72,9 @@ type redaction struct {
 	maxString int
 	// changed is set by every replacement, and taken by whoever reports it.
 	changed bool
+	// openings counts the strings that were cut after their first words. terse leaves those out.
+	openings int
+	terse    bool
 	// secrets are the values that were replaced. A reason may quote one without what gave it away.
 	secrets []string
 }

@@ -211,6 +211,17 @@ func TestLongStringKeepsItsFirstWords(t *testing.T) {
 	}
 }
 
+func TestFirstWordsDoNotCrowdOutPaths(t *testing.T) {
+	file := fmt.Sprintf(`{"path":"p","content":%q}`, strings.Repeat("a word ", 600))
+	got := redacted(t, call(t, "push", `{"files":[`+strings.Repeat(file+",", 99)+file+`],"message":`+file+`}`))
+	if n := strings.Count(string(got.Arguments.Get("files")), `"path":"p"`); n != 100 {
+		t.Errorf("%d of 100 paths are recorded", n)
+	}
+	if message := string(got.Arguments.Get("message")); !strings.Contains(message, "a word a") {
+		t.Errorf("the next argument lost its first words: %s", message)
+	}
+}
+
 func TestLargestRecordFitsALine(t *testing.T) {
 	name, text := strings.Repeat("\x01", maxName), strings.Repeat("\x01", maxText)
 	names := slices.Repeat([]string{name}, 1000)

@@ -31,8 +31,15 @@ func (x *redaction) value(v jsontext.Value, room, depth int) jsontext.Value {
 	var out jsontext.Value
 	switch kind := v.Kind(); {
 	case kind == '{' || kind == '[':
+		before := *x
 		if len(v) <= room && depth < maxDepth || len(v) <= maxWalked && depth < maxWalkedDepth {
 			out = x.container(v, room, depth+1)
+		}
+		if depth == 0 && x.openings > before.openings && (out == nil || len(out) > room) {
+			// Without first words there may be room for the short values, such as paths.
+			x.terse, x.secrets = true, before.secrets
+			out = x.container(v, room, depth+1)
+			x.terse = false
 		}
 	case kind == '"':
 		if len(v)-len(`""`) <= min(x.maxString, room) && (isPlainString(v) || v.IsValid()) {
@@ -55,9 +62,10 @@ func (x *redaction) value(v jsontext.Value, room, depth int) jsontext.Value {
 // It ends at a space: half a secret might not be known for one.
 func (x *redaction) opening(v jsontext.Value) string {
 	words := append(slices.Clip(v[:bytes.LastIndexByte(v[:min(len(v), maxOpening)], ' ')+1]), '"')
-	if !words.IsValid() {
+	if x.terse || !words.IsValid() {
 		return ""
 	}
+	x.openings++
 	text, _ := rawjson.Text(x.text(words))
 	return text
 }
