@@ -173,6 +173,9 @@ func (s *scanner) value() (jsontext.Value, error) {
 	return s.data[end-len(v) : end : end], nil
 }
 
+// TooDeep reports whether a valid value is nested past [MaxDepth].
+func TooDeep(v jsontext.Value) bool { return tooDeep(v, MaxDepth) }
+
 // tooDeep goes over a valid value a second time only if it has enough brackets to matter.
 func tooDeep(v jsontext.Value, room int) bool {
 	if v[0] == '"' || len(v) <= 2*room || bytes.Count(v, []byte("{"))+bytes.Count(v, []byte("[")) <= room {

@@ -14,6 +14,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/exact"
 	"github.com/ambit-gate/ambit/internal/grammar"
 	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/rawjson"
 )
 
 const (
@@ -76,7 +77,7 @@ func (s *Scope) Watches(tool string) bool {
 // Facts returns what a [History] must remember of a successful call. result is
 // the call's structured content, or else the JSON in its one text block.
 func (s *Scope) Facts(tool string, result jsontext.Value) []string {
-	if !s.Watches(tool) || !result.IsValid(jsontext.AllowInvalidUTF8(true)) {
+	if !s.Watches(tool) || !result.IsValid(jsontext.AllowInvalidUTF8(true)) || rawjson.TooDeep(result) {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(result))

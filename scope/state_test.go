@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ambit-gate/ambit/internal/testkit"
+	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -70,6 +71,17 @@ func TestFrom(t *testing.T) {
 		`pay {"to":"A<"} allow`, `pay {"to":[2,1234567890123456789]} allow`, `note {"to":"B"} allow`, `pay {"to":"B"} argument-out-of-scope`,
 		`pay {"to":"C"} argument-out-of-scope`, `pay {"to":"2"} argument-out-of-scope`, `pay {"to":null} argument-out-of-scope`,
 		`pay {"to":1234567890123456788} argument-out-of-scope`)
+}
+
+// Each level of a result multiplies the work of comparing it.
+func TestFromReadsNoDeeperThanAnArgument(t *testing.T) {
+	s := load(t, `tools: {pay: {args: {to: {from: {tool: contacts, path: "$..id"}}}}}`)
+	for depth, want := range map[int]int{rawjson.MaxDepth: rawjson.MaxDepth, rawjson.MaxDepth + 1: 0} {
+		result := " " + strings.Repeat(`{"id":`, depth) + "1" + strings.Repeat("}", depth)
+		if got := len(s.Facts("contacts", []byte(result))); got != want {
+			t.Errorf("%d levels give %d facts, want %d", depth, got, want)
+		}
+	}
 }
 
 type outage struct{}

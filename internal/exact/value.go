@@ -2,6 +2,7 @@
 package exact
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -50,22 +51,28 @@ func appendKey(key []byte, dec *jsontext.Decoder) (_ []byte, ok bool) {
 	if _, err := dec.ReadToken(); err != nil {
 		return key, false
 	}
-	var items []string
+	// Items are written in place and moved only if out of order, or each level would copy all that it holds.
+	key = append(key, byte(kind))
+	first := len(key)
+	var members [][]byte
 	for dec.PeekKind() != '}' && dec.PeekKind() != ']' {
-		item, ok := appendKey(nil, dec)
-		if ok && kind == '{' {
-			item, ok = appendKey(append(item, ':'), dec)
+		if len(key) > first {
+			key = append(key, ',')
+		}
+		start := len(key)
+		if key, ok = appendKey(key, dec); ok && kind == '{' {
+			key, ok = appendKey(append(key, ':'), dec)
+			members = append(members, key[start:])
 		}
 		if !ok {
 			return key, false
 		}
-		items = append(items, string(item))
 	}
-	if kind == '{' {
-		slices.Sort(items)
+	if !slices.IsSortedFunc(members, bytes.Compare) {
+		slices.SortFunc(members, bytes.Compare)
+		copy(key[first:], bytes.Join(members, []byte(",")))
 	}
 	end, err := dec.ReadToken()
-	key = append(append(key, byte(kind)), strings.Join(items, ",")...)
 	return append(key, byte(end.Kind())), err == nil
 }
 
