@@ -90,6 +90,9 @@ func (e *expander) expand(p jsontext.Pointer, text string) (string, error) {
 		}
 		out.WriteString(value)
 	}
+	if strings.Contains(out.String(), unsetAddress) {
+		return unsetAddress, errors.Join(errs...) // it cannot stand for a part, such as a port
+	}
 	return out.String(), errors.Join(errs...)
 }
 
