@@ -63,16 +63,3 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 }
-
-// BenchmarkScrub shows that no text makes the search slower than linear.
-func BenchmarkScrub(b *testing.B) {
-	for _, unit := range []string{"the quick fox ", "eyJ", "ambit_", "://a:b/", "token=$(", "-u=", "Basic+", "-----BEGIN ", "token:a", "login -p", `token="$(`} {
-		b.Run(unit, func(b *testing.B) {
-			text := strings.Repeat(unit, 256<<10/len(unit))
-			b.SetBytes(int64(len(text)))
-			for b.Loop() {
-				Scrub(text)
-			}
-		})
-	}
-}

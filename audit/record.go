@@ -4,6 +4,9 @@
 // number of processes. [Verify] checks it, and [Entries], [Last] and [Follow]
 // read it. To send records somewhere else, implement [Sink]; [Redacting] keeps
 // secrets from reaching it.
+//
+// The rest is for keeping an index or a copy of a log elsewhere, as Ambit does in its
+// database: [Lines] feeds it, and [EntriesOf], [LastOf], [FollowOf] and a [Verifier] read it back.
 package audit
 
 import (

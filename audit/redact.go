@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -63,7 +64,7 @@ func newRedactor(key []byte) *redactor {
 func (r *redactor) digest(data []byte) string {
 	s := r.signers.Get().(*signer)
 	defer r.signers.Put(s)
-	return fmt.Sprintf(cutMark+"%d bytes, hmac-sha256:%s]", len(data), s.sign([]byte("cut:"), data))
+	return fmt.Sprintf(secret.CutMark+"%d bytes, hmac-sha256:%s]", len(data), s.sign([]byte("cut:"), data))
 }
 
 // A redaction is the work on one record or outcome.
@@ -183,7 +184,7 @@ func (x *redaction) name(s string, limit int) string {
 		x.changed = true
 		return x.digest([]byte(s))
 	}
-	clean := strings.ToValidUTF8(scrubName(s), "\uFFFD")
+	clean := strings.ToValidUTF8(secret.ScrubName(s), "\uFFFD")
 	x.changed = x.changed || clean != s
 	return clean
 }
@@ -214,16 +215,16 @@ func (x *redaction) prose(s string) string {
 	if len(s) > maxText {
 		return x.digest([]byte(s))
 	}
-	found := findSecrets(s)
-	for _, secret := range x.secrets {
+	found := secret.Find(s)
+	for _, quoted := range x.secrets {
 		for at := 0; ; {
-			i := strings.Index(s[at:], secret)
+			i := strings.Index(s[at:], quoted)
 			if i < 0 {
 				break
 			}
-			at += i + len(secret)
-			found = append(found, span{at - len(secret), at})
+			at += i + len(quoted)
+			found = append(found, secret.Span{Start: at - len(quoted), End: at})
 		}
 	}
-	return blank(s, found)
+	return secret.Blank(s, found)
 }

@@ -28,95 +28,9 @@ func redacted(t testkit.T, r *Record) *Record {
 	return m.record
 }
 
-func TestSecretNames(t *testing.T) {
-	for name := range strings.FieldsSeq(`password Password2 new_password password_confirmation db_pass PGPASSWORD MYSQL_PWD token
-		accessToken GITHUB_TOKEN x-auth-token api_key apiKey X-API-Key AWS_SECRET_ACCESS_KEY client_secret secret_value SecretString
-		SECRET_KEY_BASE private_key Authorization auth basicAuth Cookie credentials otp cvv developer_token`) {
-		if !SecretName(name) {
-			t.Errorf("%s is kept", name)
-		}
-	}
-	for name := range strings.FieldsSeq(`max_tokens maxTokens tokens page_token pageToken NextToken nextpagetoken continuation_token
-		progressToken token_type tokenizer author authors key keys sort_key idempotency_key public_key bypass compass PWD
-		secretary secret_name password_policy value data pin path`) {
-		if SecretName(name) {
-			t.Errorf("%s is redacted", name)
-		}
-	}
-}
-
-// secretTexts each hold a secret at §, and say what remains of them.
-var secretTexts = map[string]string{
-	`curl -H "Authorization: Bearer §" x`:     `curl -H "Authorization: Bearer •" x`,
-	`curl -H 'authorization: token §'`:        `curl -H 'authorization: token •'`,
-	`curl -H 'X-Api-Key: §' x`:                `curl -H 'X-Api-Key: •' x`,
-	`curl -H 'Cookie: a=1; sid=§' x`:          `curl -H 'Cookie: •' x`,
-	`curl -u sam:§ x`:                         `curl -u sam:• x`,
-	`sent bearer §.`:                          `sent bearer •.`,
-	`tool --password § --verbose`:             `tool --password • --verbose`,
-	`tool --api-key='§ b' c`:                  `tool --api-key='•' c`,
-	`tool --token "§"`:                        `tool --token "•"`,
-	`mysql -uroot -p§ db; mkdir -p d`:         `mysql -uroot -p• db; mkdir -p d`,
-	`sshpass -p § ssh -p 22 h`:                `sshpass -p • ssh -p 22 h`,
-	`SECRET=§ make && ls`:                     `SECRET=• make && ls`,
-	`export DB_PASSWORD="a\"§"; ls`:           `export DB_PASSWORD="•"; ls`,
-	`env["API_TOKEN"] = "§"`:                  `env["API_TOKEN"] = "•"`,
-	"db:\n  password: §\n  host: h":           "db:\n  password: •\n  host: h",
-	`{"client_secret": "§", "n": 1}`:          `{"client_secret": "•", "n": 1}`,
-	`-d "{\"password\":\"§\"}"`:               `-d "{\"password\":\"•\"}"`,
-	`Server=h;Pwd=§;Database=d`:               `Server=h;Pwd=•;Database=d`,
-	`postgres://app:§@db.test/x`:              `postgres://app:•@db.test/x`,
-	`redis://:a/§@db.test`:                    `redis://:•@db.test`,
-	`https://§@git.test/r`:                    `https://•@git.test/r`,
-	`https://a.test/?q=1&access_token=§&z=2`:  `https://a.test/?q=1&access_token=•&z=2`,
-	`https://a.test/b?X-Amz-Signature=§`:      `https://a.test/b?X-Amz-Signature=•`,
-	`https://a.test/?key=§`:                   `https://a.test/?key=•`,
-	`next=%2Fa%3Ftoken%3D§`:                   `next=%2Fa%3Ftoken%3D•`,
-	`https://hooks.slack.com/services/T/B/§`:  `https://hooks.slack.com/services/•`,
-	`use ambit_§ now`:                         `use • now`,
-	`eyJhbGciOiJub25lIn0.§.c2ln, then`:        `•, then`,
-	`ambit_call.AgEC==..1798000000.n.§.`:      `•.`,
-	`ghp_§`:                                   `•`,
-	`x_github_pat_§`:                          `x_•`,
-	`(sk-§)`:                                  `(•)`,
-	`a\nAKIA§`:                                `a\n•`,
-	"-----BEGIN A KEY-----\n§\n-----END A":    "-----BEGIN A KEY-----•-----END A",
-	`echo '-----BEGIN A KEY-----§'; rm -rf x`: `echo '-----BEGIN A KEY-----•'; rm -rf x`,
-}
-
-func TestScrub(t *testing.T) {
-	for text, want := range secretTexts {
-		text, want = strings.ReplaceAll(text, "§", "Zq8mW3xK7pLr2VnB9tYc"), strings.ReplaceAll(want, "•", redactedMark)
-		if got := Scrub(text); got != want {
-			t.Errorf("Scrub(%q) = %q, want %q", text, got, want)
-		}
-	}
-	if got := Scrub("Basic c2FtOmh1bnRlcjI="); got != "Basic "+redactedMark {
-		t.Error(got)
-	}
-	for _, text := range []string{
-		"invalid token: signature mismatch", "a bearer token is needed", `Bearer realm="ambit"`, "Basic Auth2 setup",
-		"git commit -m 'fix the password reset'", "docker login --password-stdin", "docker run -u 1000:1000 x", "mkdir -p a/b",
-		"TOKEN=$(cat f) run", "TOKEN=$OTHER_TOKEN run", `SECRET="${A1}" run`, "TOKEN= rm -rf x", "if token == other", "max_tokens=5",
-		"https://a.test:8443/u/a@b?page_token=Zq8mW3xK7pLr2VnB9tYc", "ssh://git@git.test/r", "https://docs.example.test@other.test/",
-		"task-0123456789abcdef0123", "npm_config_cache_folder_name=/c", "ambit_decisions_total_by_layer", "git push -u origin a:b",
-		"3f786850e387550fdab836ed7e6dc881de23001b", "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
-	} {
-		if got := Scrub(text); got != text {
-			t.Errorf("Scrub(%q) = %q", text, got)
-		}
-	}
-}
-
-func TestEveryShapeHasABit(t *testing.T) {
-	if n := len(knownShapes().shapes); n > 64 {
-		t.Errorf("%d shapes do not fit the index", n)
-	}
-}
-
 func TestNoSecretSurvives(t *testing.T) {
 	var texts []string
-	for text := range secretTexts {
+	for text := range testkit.SecretTexts {
 		texts = append(texts, text)
 	}
 	slices.Sort(texts)
@@ -244,7 +158,7 @@ func TestLargestRecordFitsALine(t *testing.T) {
 }
 
 func FuzzRedact(f *testing.F) {
-	for text := range secretTexts {
+	for text := range testkit.SecretTexts {
 		f.Add("input", text)
 	}
 	f.Add("a", "{\"b\" :\n[1e3, \"\\u0041\", {\"token\":7}]}")

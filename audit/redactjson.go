@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -79,20 +80,20 @@ func isPlainString(v []byte) bool {
 }
 
 func isPlainInteger(v []byte) bool {
-	return len(v) > 0 && v[0] != '0' && !slices.ContainsFunc(v, func(c byte) bool { return !isDigit(c) })
+	return len(v) > 0 && v[0] != '0' && !slices.ContainsFunc(v, func(c byte) bool { return c < '0' || c > '9' })
 }
 
 func (x *redaction) text(v jsontext.Value) jsontext.Value {
 	text, _ := rawjson.Text(v)
-	found := findSecrets(text)
+	found := secret.Find(text)
 	if len(found) == 0 {
 		return v
 	}
 	x.changed = true
 	for _, s := range found {
-		x.remember(text[s.start:s.end])
+		x.remember(text[s.Start:s.End])
 	}
-	return rawjson.Quote(blank(text, found))
+	return rawjson.Quote(secret.Blank(text, found))
 }
 
 // container returns nil if v is not valid, and gives up once past room.
@@ -132,14 +133,14 @@ func (x *redaction) array(v jsontext.Value, room, depth int) jsontext.Value {
 		}
 		if afterFlag = false; isOption { // a command as a list of words
 			option, _ := rawjson.Text(element)
-			afterFlag = secretFlag(option)
+			afterFlag = secret.IsFlag(option)
 		}
 	}
 	return rawjson.Array(elements...)
 }
 
 func (x *redaction) member(m rawjson.Member, labelled bool, room, depth int) jsontext.Value {
-	if SecretName(m.Name) || labelled && (strings.EqualFold(m.Name, "value") || m.Name == "text") {
+	if secret.IsName(m.Name) || labelled && (strings.EqualFold(m.Name, "value") || m.Name == "text") {
 		return x.secret(m.Value)
 	}
 	return x.value(m.Value, room, depth)
@@ -153,7 +154,7 @@ func labelsSecret(o rawjson.Object) bool {
 			if len(m.Value) > maxKey {
 				continue
 			}
-			if label, _ := rawjson.Text(m.Value); SecretName(label) || strings.Contains(strings.ToLower(label), "password") {
+			if label, _ := rawjson.Text(m.Value); secret.IsName(label) || strings.Contains(strings.ToLower(label), "password") {
 				return true
 			}
 		}
@@ -174,12 +175,12 @@ func (x *redaction) secret(v jsontext.Value) jsontext.Value {
 		}
 		x.remember(text)
 	}
-	return jsontext.Value(`"` + redactedMark + `"`)
+	return jsontext.Value(`"` + secret.Mark + `"`)
 }
 
-func (x *redaction) remember(secret string) {
-	if len(secret) >= minQuotedSecret && len(x.secrets) < maxQuotedSecrets {
-		x.secrets = append(x.secrets, secret)
+func (x *redaction) remember(text string) {
+	if len(text) >= minQuotedSecret && len(x.secrets) < maxQuotedSecrets {
+		x.secrets = append(x.secrets, text)
 	}
 }
 
@@ -189,7 +190,7 @@ func (x *redaction) key(name string, repeated bool) string {
 	var clean string
 	if len(name) > maxKey || !utf8.ValidString(name) {
 		clean = x.digest([]byte(name))
-	} else if clean = scrubName(name); clean == name && !repeated {
+	} else if clean = secret.ScrubName(name); clean == name && !repeated {
 		return name
 	}
 	x.changed = true

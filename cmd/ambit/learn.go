@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ambit-gate/ambit"
-	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/auditview"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/learn"
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/terminal"
 )
@@ -47,7 +47,7 @@ the config's audit log, or files from "ambit audit export" (- is standard input)
 		}
 		if !*offline {
 			if err := learner.AskServers(cmd.Context()); err != nil {
-				fmt.Fprintln(os.Stderr, "ambit: without a schema, arguments that no run used are refused:", terminal.Safe(audit.Scrub(err.Error())))
+				fmt.Fprintln(os.Stderr, "ambit: without a schema, arguments that no run used are refused:", terminal.Safe(secret.Scrub(err.Error())))
 			}
 		}
 		yaml, notes, err := learner.Scope()

@@ -9,12 +9,12 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/draft"
 	"github.com/ambit-gate/ambit/internal/inspect"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/pins"
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/upstream"
 	"github.com/ambit-gate/ambit/policy"
@@ -60,7 +60,7 @@ func (c *checker) askUpstreams(ctx context.Context) map[*config.Upstream]*inspec
 	return offers
 }
 
-func oneLine(err error) string { return audit.Scrub(strings.Join(strings.Fields(err.Error()), " ")) }
+func oneLine(err error) string { return secret.Scrub(strings.Join(strings.Fields(err.Error()), " ")) }
 
 // compare holds an upstream's declarations against what it offers.
 func (c *checker) compare(u *config.Upstream, offer *inspect.Offer) {

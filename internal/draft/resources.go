@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/inspect"
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/policy"
 )
 
@@ -17,7 +17,7 @@ func (s Server) Resources(offer *inspect.Offer) (lines []Line) {
 	add := func(fixed, rest string) {
 		scheme, _, hasScheme := strings.Cut(strings.ToLower(fixed), ":")
 		key := fixed + rest
-		if !hasScheme || !Declarable(fixed) || audit.Scrub(fixed) != fixed || slices.ContainsFunc(lines, func(l Line) bool { return l.Key == key }) {
+		if !hasScheme || !Declarable(fixed) || secret.Scrub(fixed) != fixed || slices.ContainsFunc(lines, func(l Line) bool { return l.Key == key }) {
 			return
 		}
 		line := Line{Key: key, Declaration: policy.Declaration{Action: "view", Target: s.target, Risk: "low"}}

@@ -13,6 +13,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/hook"
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/internal/store"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -102,17 +103,17 @@ func Ask(ctx context.Context, cfg *config.Config, q *Question) (_ *Answer, err e
 	}
 	d := s.Gate.Explain(ctx, caller, call)
 	a := &Answer{
-		Allowed: d.Allowed(), Rule: d.Rule, Reason: audit.Scrub(d.Reason), Steps: d.Steps, Would: d.Would,
+		Allowed: d.Allowed(), Rule: d.Rule, Reason: secret.Scrub(d.Reason), Steps: d.Steps, Would: d.Would,
 		Principal: caller.Principal, Chain: caller.Agents(), Kind: q.Kind, Name: q.Name,
 	}
 	if denial := d.Denial; denial != nil {
-		a.Layer, a.Code, a.Agent, a.Argument, a.Message = denial.Layer, denial.Code, denial.Agent, denial.Argument, audit.Scrub(denial.Message)
+		a.Layer, a.Code, a.Agent, a.Argument, a.Message = denial.Layer, denial.Code, denial.Agent, denial.Argument, secret.Scrub(denial.Message)
 	}
 	for i := range a.Steps {
-		a.Steps[i].Detail = audit.Scrub(a.Steps[i].Detail)
+		a.Steps[i].Detail = secret.Scrub(a.Steps[i].Detail)
 	}
 	for i := range a.Would {
-		a.Would[i].Reason = audit.Scrub(a.Would[i].Reason)
+		a.Would[i].Reason = secret.Scrub(a.Would[i].Reason)
 	}
 	a.annotate(s, q, &caller, &call)
 	return a, nil

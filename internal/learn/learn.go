@@ -18,6 +18,7 @@ import (
 	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/phrase"
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
@@ -137,7 +138,7 @@ func (l *Learner) Add(e *audit.Entry) error {
 }
 
 func teachesNothing(e *audit.Entry, c *call) (why string) {
-	hiddenName := func(m rawjson.Member) bool { return audit.Masked(m.Name) }
+	hiddenName := func(m rawjson.Member) bool { return secret.Masked(m.Name) }
 	switch {
 	case e.Denied():
 		return "denied"

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"mvdan.cc/xurls/v2"
 
-	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -37,14 +37,14 @@ func (d *draft) prose(t *tool, samples []sample) learned {
 // knownLinks lists the sites that the user named, and those that the runs fetched from.
 // Sites that only results mention are left out: whoever wrote a result chose them.
 func (l *Learner) knownLinks() []string {
-	sites := sitesIn(audit.Scrub(l.Prompt))
+	sites := sitesIn(secret.Scrub(l.Prompt))
 	for _, t := range l.tools {
 		for _, c := range t.calls {
 			for _, m := range c.Arguments {
 				if t.Action == "fetch" && senseOf(m.Name) == address {
 					rawjson.EachLeaf(m.Value, func(v jsontext.Value) {
 						text, _ := rawjson.Text(v)
-						sites = append(sites, sitesIn(audit.Scrub(text))...)
+						sites = append(sites, sitesIn(secret.Scrub(text))...)
 					})
 				}
 			}

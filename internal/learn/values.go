@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/phrase"
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -169,12 +169,12 @@ func (d *draft) numbers(name string, samples []sample) learned {
 
 // isSecret reports whether a value's name alone keeps it out of a scope.
 func isSecret(name string, v jsontext.Value) bool {
-	return audit.SecretName(name) && !isEmpty(v) && v.Kind() != 't' && v.Kind() != 'f'
+	return secret.IsName(name) && !isEmpty(v) && v.Kind() != 't' && v.Kind() != 'f'
 }
 
 // isHidden reports whether text is not as it was sent, or holds a secret after all: an export may have been edited.
 func isHidden(text string, redacted bool) bool {
-	return redacted && audit.Masked(text) || audit.Scrub(text) != text
+	return redacted && secret.Masked(text) || secret.Scrub(text) != text
 }
 
 // isHiddenValue reports whether any part of a value may not, or cannot, be written in a scope.

@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/internal/terminal"
 )
 
@@ -90,7 +91,7 @@ func (cs *Changes) add(e *audit.Entry, c change) {
 		if cs.byKey == nil {
 			cs.byKey = map[groupKey]*Group{}
 		}
-		g = &Group{Tool: key.tool, Code: key.code, Rule: key.rule, Argument: key.argument, Example: e.ID, Reason: audit.Scrub(c.reason)}
+		g = &Group{Tool: key.tool, Code: key.code, Rule: key.rule, Argument: key.argument, Example: e.ID, Reason: secret.Scrub(c.reason)}
 		cs.byKey[key], cs.Groups = g, append(cs.Groups, g)
 	}
 	cs.Count++

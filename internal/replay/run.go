@@ -8,6 +8,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/state"
 	"github.com/ambit-gate/ambit/task"
@@ -152,6 +153,6 @@ func (r *run) finish(ctx context.Context, e *audit.Entry, d *ambit.Decision) {
 	if rules := r.scope(); rules != nil && rules.Watches(e.Tool) {
 		// A job's late result is not in its record.
 		unseen := e.Outcome.Status == audit.StatusOK && e.Outcome.Result == nil || e.Outcome.Status == audit.StatusContinued && e.Outcome.Detail != ""
-		r.blind = r.blind || neverRan || unseen || audit.Masked(string(e.Outcome.Result))
+		r.blind = r.blind || neverRan || unseen || secret.Masked(string(e.Outcome.Result))
 	}
 }

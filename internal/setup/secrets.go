@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/secret"
 )
 
 // mark stands where a secret was. It is the audit log's own, so that both ways of finding one add up.
@@ -28,7 +28,7 @@ var (
 func secretName(name string) bool {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
 	return len(words) > 0 && slices.Contains([]string{"key", "pat", "pw", "pin", "dsn"}, words[len(words)-1]) ||
-		audit.Scrub(name+"=x1") != name+"=x1"
+		secret.Scrub(name+"=x1") != name+"=x1"
 }
 
 // maskWord marks the secrets in a word of a command, given the word before it.
@@ -52,7 +52,7 @@ func maskWord(before, word string) string {
 
 // mask marks what looks secret in a word or a URL.
 func mask(text string) string {
-	text = assignment().ReplaceAllStringFunc(audit.Scrub(text), func(match string) string {
+	text = assignment().ReplaceAllStringFunc(secret.Scrub(text), func(match string) string {
 		parts := assignment().FindStringSubmatch(match)
 		inQuery, name, value := parts[1] != "", parts[2], parts[3]
 		if secretName(name) && !onlyReferences(value) && !exists(value) || inQuery && !plainQuery().MatchString(value) {

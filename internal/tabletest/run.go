@@ -17,6 +17,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/hook"
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/state"
 	"github.com/ambit-gate/ambit/task"
@@ -164,7 +165,7 @@ func (b *bench) call(ctx context.Context, caller ambit.Caller, c *Call) (Step, e
 		return step, nil
 	}
 	d := gate.Authorize(ctx, caller, call)
-	step.Got, step.Rule, step.Reason = outcomeOf(d), d.Rule, audit.Scrub(d.Reason)
+	step.Got, step.Rule, step.Reason = outcomeOf(d), d.Rule, secret.Scrub(d.Reason)
 	step.Got.Listed = listed
 	if step.Passed = c.want.metBy(step.Got); step.Passed && c.ApprovedBy != "" {
 		err := errors.New("nothing waits for approval")

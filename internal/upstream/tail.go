@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/secret"
 )
 
 const (
@@ -45,6 +45,6 @@ func (t *tail) text(c *Config) string {
 			text = strings.ReplaceAll(text, value, "[redacted]")
 		}
 	}
-	text = strings.Join(strings.Fields(audit.Scrub(text)), " ")
+	text = strings.Join(strings.Fields(secret.Scrub(text)), " ")
 	return strings.ToValidUTF8(text[max(0, len(text)-tailShown):], "")
 }

@@ -1,4 +1,4 @@
-package audit
+package secret
 
 import (
 	"slices"
@@ -28,9 +28,9 @@ var (
 	}
 )
 
-// SecretName reports whether a value under this name is a secret. The end of the
+// IsName reports whether a value under this name is a secret. The end of the
 // name decides: access_token holds one, token_type and max_tokens do not.
-func SecretName(name string) bool {
+func IsName(name string) bool {
 	if name == "PWD" || name == "OLDPWD" {
 		return false // the shell's working directory
 	}

@@ -1,4 +1,4 @@
-package audit
+package secret
 
 import (
 	"math/bits"
@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// A span is where a secret lies in a text. The zero span is none.
-type span struct{ start, end int }
+// A Span is where a secret lies in a text. The zero one is none.
+type Span struct{ Start, End int }
 
 // A shape is a kind of secret that is known by how it starts.
 type shape struct {
@@ -15,7 +15,7 @@ type shape struct {
 	// find is given the whole text, and where the prefix starts and ends in it. If
 	// it reads far and finds nothing, it returns the empty span where it stopped, and
 	// is not asked again before there. That keeps the search linear on any text.
-	find func(text string, start, end int) span
+	find func(text string, start, end int) Span
 }
 
 type shapeIndex struct {
@@ -46,7 +46,7 @@ var knownShapes = sync.OnceValue(func() *shapeIndex {
 })
 
 // findShapes appends the secrets in text that show what they are.
-func findShapes(found []span, text string) []span {
+func findShapes(found []Span, text string) []Span {
 	index := knownShapes()
 	var clearUntil [64]int32
 	for i := 0; i+1 < len(text); i++ {
@@ -57,7 +57,7 @@ func findShapes(found []span, text string) []span {
 				continue
 			}
 			secret := s.find(text, i, i+len(s.prefix))
-			if clearUntil[n] = int32(secret.end); secret.end > secret.start {
+			if clearUntil[n] = int32(secret.End); secret.End > secret.Start {
 				found = append(found, secret)
 			}
 		}
@@ -91,18 +91,18 @@ const (
 	maxUser = 128
 )
 
-func findKey(text string, start, end int) span {
+func findKey(text string, start, end int) Span {
 	stop := endOfDotted(text, end)
 	if stop-end < minKeyLength || readsAsWords(text[end:stop]) {
-		return span{stop, stop}
+		return Span{stop, stop}
 	}
-	return span{start, stop}
+	return Span{start, stop}
 }
 
-func findKeyAtWordStart(text string, start, end int) span {
+func findKeyAtWordStart(text string, start, end int) Span {
 	escaped := start > 1 && text[start-2] == '\\' || start > 2 && text[start-3] == '%'
 	if start > 0 && isLetter(text[start-1]) && !escaped {
-		return span{}
+		return Span{}
 	}
 	return findKey(text, start, end)
 }
@@ -117,28 +117,28 @@ func readsAsWords(s string) bool {
 	return true
 }
 
-func findJWT(text string, start, end int) span {
+func findJWT(text string, start, end int) Span {
 	stop := endOfDotted(text, end)
 	if stop-end < minKeyLength || !strings.Contains(text[end:stop], ".") {
-		return span{stop, stop}
+		return Span{stop, stop}
 	}
-	return span{start, stop}
+	return Span{start, stop}
 }
 
 // findPEM takes only what can be a key's body, so that a stray header cannot
 // hide the rest of a command from the log.
-func findPEM(text string, _, end int) span {
+func findPEM(text string, _, end int) Span {
 	label, _, ok := strings.Cut(text[end:], "-----")
 	if !ok || len(label) > 64 || strings.Contains(label, "PUBLIC") || strings.Contains(label, "CERTIFICATE") {
-		return span{}
+		return Span{}
 	}
 	start := end + len(label) + len("-----")
 	stop := skip(text, start, func(c byte) bool { return isWord(c) || strings.IndexByte("+/=:,.\\ \t\r\n", c) >= 0 })
 	body, _, _ := strings.Cut(text[start:stop], "-----END")
-	return span{start, start + len(body)}
+	return Span{start, start + len(body)}
 }
 
-func findUserinfo(text string, _, start int) span {
+func findUserinfo(text string, _, start int) Span {
 	inURL := func(c byte) bool { return c > ' ' && c != '"' }
 	url := text[start:]
 	authority := url[:skip(url, 0, func(c byte) bool { return inURL(c) && c != '/' && c != '?' && c != '#' })]
@@ -153,15 +153,15 @@ func findUserinfo(text string, _, start int) span {
 	}
 	switch {
 	case at < 0:
-		return span{}
+		return Span{}
 	case user >= minKeyLength && !strings.ContainsAny(url[:user], ".@"):
-		return span{start, start + at} // a token in place of the user
+		return Span{start, start + at} // a token in place of the user
 	case user < at:
-		return span{start + user + 1, start + at}
+		return Span{start + user + 1, start + at}
 	}
-	return span{} // git@host, or a look-alike host that an auditor needs to see
+	return Span{} // git@host, or a look-alike host that an auditor needs to see
 }
 
-func findWebhookPath(text string, _, end int) span {
-	return span{end, skip(text, end, func(c byte) bool { return isWord(c) || c == '/' })}
+func findWebhookPath(text string, _, end int) Span {
+	return Span{end, skip(text, end, func(c byte) bool { return isWord(c) || c == '/' })}
 }

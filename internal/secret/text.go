@@ -1,4 +1,5 @@
-package audit
+// Package secret finds passwords, keys and tokens in text and under names, so that they stay out of records and messages.
+package secret
 
 import (
 	"cmp"
@@ -7,23 +8,25 @@ import (
 	"strings"
 )
 
+// Mark stands in for a secret, and CutMark opens what stands in for a long value.
 const (
-	redactedMark = "[redacted]"
-	cutMark      = "[cut: "
+	Mark    = "[redacted]"
+	CutMark = "[cut: "
 )
 
 // Masked reports whether text holds what stands in for a secret or a long value.
 func Masked(text string) bool {
-	return strings.Contains(text, redactedMark) || strings.Contains(text, cutMark)
+	return strings.Contains(text, Mark) || strings.Contains(text, CutMark)
 }
 
 // Scrub replaces each secret in text: those known by shape, and those that the
 // words before them announce, such as `--password x` and `SECRET=x`.
 func Scrub(text string) string {
-	return blank(text, findSecrets(text))
+	return Blank(text, Find(text))
 }
 
-func findSecrets(text string) []span {
+// Find returns where the secrets are that [Scrub] replaces.
+func Find(text string) []Span {
 	found := findShapes(nil, text)
 	if isOneWord(text) {
 		return found
@@ -36,37 +39,38 @@ func isOneWord(s string) bool {
 	return skip(s, 0, func(c byte) bool { return isWord(c) || c == '.' || c == '/' }) == len(s)
 }
 
-// scrubName is Scrub for identifiers, where auth:alice is not an assignment.
-func scrubName(name string) string {
+// ScrubName is Scrub for identifiers, where auth:alice is not an assignment.
+func ScrubName(name string) string {
 	if len(name) <= minKeyLength && isOneWord(name) {
 		return name
 	}
 	if skip(name, 0, func(c byte) bool { return c != ' ' && c != '=' }) < len(name) {
 		return Scrub(name)
 	}
-	return blank(name, findShapes(nil, name))
+	return Blank(name, findShapes(nil, name))
 }
 
-func blank(text string, secrets []span) string {
+// Blank puts [Mark] in place of each span. They may overlap, and it sorts them.
+func Blank(text string, secrets []Span) string {
 	if len(secrets) == 0 {
 		return text
 	}
-	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(secrets, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	var out strings.Builder
 	done := 0
 	for _, s := range secrets {
-		if s.start >= done {
-			out.WriteString(text[done:s.start])
-			out.WriteString(redactedMark)
+		if s.Start >= done {
+			out.WriteString(text[done:s.Start])
+			out.WriteString(Mark)
 		}
-		done = max(done, s.end)
+		done = max(done, s.End)
 	}
 	out.WriteString(text[done:])
 	return out.String()
 }
 
 // findAnnounced appends the secrets that follow a name, a flag or a scheme.
-func findAnnounced(found []span, text string) []span {
+func findAnnounced(found []Span, text string) []Span {
 	shortFlag := false // whether the command so far is one whose -p takes a password
 	for start := 0; start < len(text); {
 		end := skip(text, start, isWord)
@@ -75,7 +79,7 @@ func findAnnounced(found []span, text string) []span {
 			start++
 			continue
 		}
-		var secret span
+		var secret Span
 		switch word := text[start:end]; word {
 		case "mysql", "mysqldump", "mysqladmin", "mariadb", "sshpass", "login":
 			shortFlag = true
@@ -88,12 +92,12 @@ func findAnnounced(found []span, text string) []span {
 				secret, shortFlag = valueAt(text, skip(text, start+len("-p"), isFlagSeparator)), false
 			}
 		}
-		if secret.end <= secret.start {
+		if secret.End <= secret.Start {
 			secret = afterName(text, start, end)
 		}
-		if secret.end > secret.start {
+		if secret.End > secret.Start {
 			found = append(found, secret)
-			end = max(end, secret.end)
+			end = max(end, secret.End)
 		}
 		start = end
 	}
@@ -104,25 +108,25 @@ func isBlank(c byte) bool         { return c == ' ' || c == '\t' }
 func isQuote(c byte) bool         { return c == '"' || c == '\'' }
 func isFlagSeparator(c byte) bool { return isBlank(c) || c == '=' }
 
-// secretFlag reports whether word is an option whose next word is a secret.
-func secretFlag(word string) bool {
-	return strings.HasPrefix(word, "-") && skip(word, 0, isWord) == len(word) && !strings.HasPrefix(word, "--no-") && SecretName(word)
+// IsFlag reports whether word is an option whose next word is a secret.
+func IsFlag(word string) bool {
+	return strings.HasPrefix(word, "-") && skip(word, 0, isWord) == len(word) && !strings.HasPrefix(word, "--no-") && IsName(word)
 }
 
 // afterName finds the value of `name=value`, `"name": "value"` or `--name value`.
-func afterName(text string, start, end int) span {
+func afterName(text string, start, end int) Span {
 	name := text[start:end]
 	at := skip(text, skip(text, end, func(c byte) bool { return isQuote(c) || c == '\\' || c == ']' }), isBlank)
 	separator := separatorAt(text[at:])
 	if separator == "" {
-		if at > end && at < len(text) && text[at] != '-' && secretFlag(name) {
+		if at > end && at < len(text) && text[at] != '-' && IsFlag(name) {
 			return valueAt(text, skip(text, end, isBlank))
 		}
-		return span{}
+		return Span{}
 	}
 	inQuery := start > 0 && (text[start-1] == '?' || text[start-1] == '&')
-	if !SecretName(name) && (!inQuery || !secretParameter(name)) {
-		return span{}
+	if !IsName(name) && (!inQuery || !secretParameter(name)) {
+		return Span{}
 	}
 	from := at + len(separator)
 	if separator == "=" && at == end { // a shell or a query, where `NAME= next` sets nothing
@@ -130,20 +134,20 @@ func afterName(text string, start, end int) span {
 	}
 	from = skip(text, from, isBlank)
 	value := valueAt(text, from)
-	if value.start != from { // quoted
+	if value.Start != from { // quoted
 		return value
 	}
 	lower := strings.ToLower(name)
-	switch word := text[value.start:value.end]; {
+	switch word := text[value.Start:value.End]; {
 	case strings.HasSuffix(lower, "cookie"):
-		return span{from, skip(text, from, func(c byte) bool { return c >= ' ' && c != '"' && c != '\'' })}
+		return Span{from, skip(text, from, func(c byte) bool { return c >= ' ' && c != '"' && c != '\'' })}
 	case slices.Contains([]string{"bearer", "basic", "token", "bot", "apikey", "dpop", "negotiate"}, strings.ToLower(word)):
-		if credential := valueAt(text, skip(text, value.end, isBlank)); !plainWord(text[credential.start:credential.end]) || lower == "authorization" {
+		if credential := valueAt(text, skip(text, value.End, isBlank)); !plainWord(text[credential.Start:credential.End]) || lower == "authorization" {
 			return credential
 		}
-		return span{}
+		return Span{}
 	case plainWord(name) && plainWord(strings.TrimRight(word, ".,:")) && !strings.HasPrefix(lower, "pass"):
-		return span{} // a sentence: "invalid token: expired"
+		return Span{} // a sentence: "invalid token: expired"
 	}
 	return value
 }
@@ -168,18 +172,18 @@ func secretParameter(name string) bool {
 
 // valueAt returns the inside of the quotes, or else the word, that starts at i.
 // A variable or a substitution is no secret, and shows what a command would run.
-func valueAt(text string, i int) span {
+func valueAt(text string, i int) Span {
 	if strings.HasPrefix(text[i:], "$(") {
-		return span{}
+		return Span{}
 	}
-	value := span{i, i}
+	value := Span{i, i}
 	if open := skip(text, i, func(c byte) bool { return c == '\\' }); open < len(text) && isQuote(text[open]) {
-		value = span{open + 1, closingQuote(text, open+1, text[i:open+1])}
+		value = Span{open + 1, closingQuote(text, open+1, text[i:open+1])}
 	} else {
-		value.end = skip(text, i, func(c byte) bool { return c > ' ' && strings.IndexByte("&;|\"'`", c) < 0 })
+		value.End = skip(text, i, func(c byte) bool { return c > ' ' && strings.IndexByte("&;|\"'`", c) < 0 })
 	}
-	if isExpansion(text[value.start:value.end]) {
-		return span{}
+	if isExpansion(text[value.Start:value.End]) {
+		return Span{}
 	}
 	return value
 }
@@ -203,36 +207,36 @@ func plainWord(s string) bool {
 	return s != "" && len(s) < minKeyLength && isLetter(s[0]) && skip(s, 1, isLower) == len(s)
 }
 
-func afterScheme(text, scheme string, end int) span {
+func afterScheme(text, scheme string, end int) Span {
 	start := skip(text, end, isBlank)
 	if strings.HasPrefix(text[end:], "%20") {
 		start = end + len("%20")
 	}
 	if start == end {
-		return span{}
+		return Span{}
 	}
 	stop := skip(text, start, func(c byte) bool { return isWord(c) || strings.IndexByte(".~+/=", c) >= 0 })
 	credential := strings.TrimRight(text[start:stop], ".")
 	if plainWord(strings.TrimRight(credential, "=")) {
-		return span{}
+		return Span{}
 	}
 	if strings.EqualFold(scheme, "basic") {
 		if pair, err := base64.StdEncoding.DecodeString(credential); err != nil || !slices.Contains(pair, ':') {
-			return span{}
+			return Span{}
 		}
 	}
-	return span{start, start + len(credential)}
+	return Span{start, start + len(credential)}
 }
 
 // passwordOfPair finds the password of a user:password at i. 1000:1000 is a user and a group.
-func passwordOfPair(text string, i int) span {
+func passwordOfPair(text string, i int) Span {
 	if !strings.Contains(text[i:min(len(text), i+maxUser)], ":") {
-		return span{}
+		return Span{}
 	}
 	pair := valueAt(text, i)
-	user, password, ok := strings.Cut(text[pair.start:pair.end], ":")
+	user, password, ok := strings.Cut(text[pair.Start:pair.End], ":")
 	if !ok || skip(user, 0, isDigit) == len(user) && skip(password, 0, isDigit) == len(password) || isExpansion(password) {
-		return span{}
+		return Span{}
 	}
-	return span{pair.end - len(password), pair.end}
+	return Span{pair.End - len(password), pair.End}
 }
