@@ -35,7 +35,7 @@ type trial struct {
 type event int
 
 const (
-	steadyLoad event = iota
+	_ event = iota // a steady load
 	// startUp lasts until the first call is answered.
 	startUp
 	// reload lasts until a principal who was added to the config has had a call answered.
