@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/state"
 )
@@ -25,7 +26,7 @@ func (g *Gate) Approve(ctx context.Context, approver Caller, a *state.Approval, 
 	if err := g.MayApprove(ctx, approver, a); err != nil {
 		f := deny(ToolGate, CodeCeiling, "%s", sentence(err.Error())).by("approvers")
 		f.Approval = a.ID
-		g.recordDenial(approver, Call{Door: adminDoor, Method: action, Arguments: details}, f)
+		g.recordDenial(approver, Call{Door: audit.AdminDoor, Method: action, Arguments: details}, f)
 		return err
 	}
 	finish, err := g.RecordAction(approver, action, details)

@@ -26,5 +26,5 @@
 //   - A call: ask [Gate.Authorize] first, and report the result with [Decision.Finish] or [Decision.Run].
 //   - Without recording or spending: [Gate.Explain], [Gate.Filter], [Gate.MayUse], [Gate.Survey], [Gate.Budgets].
 //   - Tasks and approvals: [Gate.StartTask], [Caller.Narrow], [Gate.Delegate], [Gate.Approve].
-//   - Records of what is no decision: [Gate.Refuse], [Gate.RecordChange], [Gate.RecordAction].
+//   - Records of what is no decision: [Gate.Refuse], [Gate.RecordChange], [Gate.RecordAction], [Gate.RecordRequest].
 package ambit

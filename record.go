@@ -15,8 +15,6 @@ import (
 	"github.com/ambit-gate/ambit/state"
 )
 
-const adminDoor = audit.AdminDoor
-
 // An Outcome is how an allowed call ended.
 type Outcome struct {
 	// Status is one of the audit package's, such as [audit.StatusOK].
@@ -162,11 +160,17 @@ func (g *Gate) recordDenial(caller Caller, call Call, f *finding) *Decision {
 // RecordAction records an administrative act, such as a revocation, before it
 // is carried out. What it returns reports how the act ended.
 func (g *Gate) RecordAction(by Caller, action string, details rawjson.Object) (finish func(error), err error) {
+	return g.RecordRequest(by, Call{Door: audit.AdminDoor, Method: action, Arguments: details})
+}
+
+// RecordRequest is [Gate.RecordAction] for a request about an MCP task, which
+// keeps the door that it came by. It reads the Door, Method and Arguments.
+func (g *Gate) RecordRequest(by Caller, request Call) (finish func(error), err error) {
 	if g.cfg.Audit == nil {
 		return func(error) {}, nil
 	}
 	r := recordOf(&by, audit.NewID(), g.cfg.Now())
-	r.Door, r.Method, r.Arguments = adminDoor, action, details
+	r.Door, r.Method, r.Arguments = request.Door, request.Method, request.Arguments
 	return func(err error) {
 		outcome := audit.Outcome{Status: audit.StatusOK, Duration: g.cfg.Now().Sub(r.Time)}
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ambit-gate/ambit/audit"
 	"github.com/ambit-gate/ambit/identity"
 	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -43,7 +44,7 @@ func (g *Gate) StartTask(ctx context.Context, caller Caller, r TaskRequest) (tok
 	}
 	holder := caller.Through(r.Agents...)
 	if f := cmp.Or(g.admit(ctx, &holder), g.mayStartTasks(&caller)); f != nil {
-		return "", nil, g.recordDenial(holder, Call{Door: adminDoor, Method: "task/new"}, f).Denial
+		return "", nil, g.recordDenial(holder, Call{Door: audit.AdminDoor, Method: "task/new"}, f).Denial
 	}
 
 	if r.Issued.IsZero() {

@@ -13,6 +13,7 @@ import (
 	"crypto/rand"
 	"encoding/base32"
 	"hash/maphash"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -37,7 +38,7 @@ const (
 	Ask = "ask"
 )
 
-// AdminDoor is the [Record.Door] of an administrative act, which is not a call.
+// AdminDoor is the [Record.Door] of an administrative act.
 const AdminDoor = "admin"
 
 // A Record is one attempt and the decision on it.
@@ -91,6 +92,12 @@ type Record struct {
 	Approval string  `json:"approval,omitempty"`
 	Would    []Would `json:"would,omitempty"`
 	Steps    []Step  `json:"steps,omitempty"`
+}
+
+// IsCall is false for an administrative act, and for a request that the gateway
+// passed on about an MCP task, whose call has a record of its own.
+func (r *Record) IsCall() bool {
+	return r.Door != AdminDoor && (r.Decision != Allow || r.Tool != "" || !strings.HasPrefix(r.Method, "tasks/"))
 }
 
 // Exact reports whether the record holds the caller and the call just as they

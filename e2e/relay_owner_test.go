@@ -137,8 +137,8 @@ func TestRelayMCPTasks(t *testing.T) {
 			wantEqual(t, "result", result.str("structuredContent", "of"), tool)
 			records := g.records()
 			last := records[len(records)-1]
-			wantEqual(t, "record", []string{last.Method, last.Principal, last.Decision, string(last.Arguments)},
-				[]string{map[bool]string{false: "tasks/result", true: "tasks/get"}[modern], "alice", "allow", string(jsonf(`{"taskId":%q,"tool":%q}`, ids[i], tool))})
+			wantEqual(t, "record", []string{last.Door, last.Method, last.Principal, last.Decision, string(last.Arguments)},
+				[]string{"gateway", map[bool]string{false: "tasks/result", true: "tasks/get"}[modern], "alice", "allow", string(jsonf(`{"taskId":%q,"tool":%q}`, ids[i], tool))})
 		}
 
 		if modern {

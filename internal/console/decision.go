@@ -58,7 +58,7 @@ func withoutOperatorsDetail(e *audit.Entry) {
 // stepsOf returns each layer and hop that a call met. The log spells them out
 // only for a denial: a call that was allowed passed them all.
 func stepsOf(e *audit.Entry) []step {
-	if trail.VerdictOf(e) == trail.Administered {
+	if trail.VerdictOf(e) == trail.NoCall {
 		return nil
 	}
 	recorded := e.Steps

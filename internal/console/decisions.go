@@ -29,11 +29,11 @@ type verdictName struct{ Key, Label string }
 
 var verdictNames = []verdictName{
 	{"", "Any"},
-	trail.Allowed:      {"allowed", "Allowed"},
-	trail.Waived:       {"waived", "Would deny"},
-	trail.Asked:        {"asked", "Asked"},
-	trail.Denied:       {"denied", "Denied"},
-	trail.Administered: {"admin", "Admin"},
+	trail.Allowed: {"allowed", "Allowed"},
+	trail.Waived:  {"waived", "Would deny"},
+	trail.Asked:   {"asked", "Asked"},
+	trail.Denied:  {"denied", "Denied"},
+	trail.NoCall:  {"admin", "No call"},
 }
 
 type decisionsPage struct {

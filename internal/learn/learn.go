@@ -111,7 +111,7 @@ func (l *Learner) Read(log iter.Seq2[*audit.Entry, error], filter audit.Filter) 
 
 // Add takes the next attempt, in the order of the log.
 func (l *Learner) Add(e *audit.Entry) error {
-	if e.Door == audit.AdminDoor {
+	if !e.IsCall() {
 		l.noteGuards(e)
 		return nil
 	}

@@ -43,7 +43,8 @@ func (x *exchange) followJob(ctx context.Context) *wire.Message {
 	if j == nil {
 		return x.malformed(wire.CodeInvalidParams, errNoJob)
 	}
-	finish, err := x.Gate.RecordAction(x.caller, x.msg.Method, rawjson.Object{{Name: "taskId", Value: rawjson.Quote(id)}, {Name: "tool", Value: rawjson.Quote(j.Tool)}})
+	about := rawjson.Object{{Name: "taskId", Value: rawjson.Quote(id)}, {Name: "tool", Value: rawjson.Quote(j.Tool)}}
+	finish, err := x.Gate.RecordRequest(x.caller, ambit.Call{Door: door, Method: x.msg.Method, Arguments: about})
 	if err != nil {
 		x.g.log.Error("a request about a task was refused", "error", err)
 		return x.fail(wire.CodeInternal, "the request could not be recorded; the gateway's log says why")

@@ -79,7 +79,7 @@ func Run(ctx context.Context, entries iter.Seq2[*audit.Entry, error], o Options)
 }
 
 func (r *replayer) replay(ctx context.Context, e *audit.Entry) {
-	if e.Door == audit.AdminDoor {
+	if !e.IsCall() {
 		r.noteStart(e)
 		return
 	}

@@ -139,7 +139,7 @@ func (x *Index) event(ctx context.Context, p audit.Position) (event audit.Event,
 // A Tally counts attempts by [Verdict].
 type Tally [verdicts]int
 
-// Calls is the sum, without administrative acts.
+// Calls is the sum, without [NoCall].
 func (t Tally) Calls() int { return t[Allowed] + t[Waived] + t[Asked] + t[Denied] }
 
 // Counts returns a tally for each slot of a span. If since is set, nothing before it was counted.

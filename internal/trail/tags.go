@@ -22,8 +22,8 @@ const (
 	// Asked is put to a person, by Ambit or by the host.
 	Asked
 	Denied
-	// Administered is no call, but an act such as a revocation.
-	Administered
+	// NoCall is an act such as a revocation, or a request about an MCP task.
+	NoCall
 
 	verdicts = iota + 1
 )
@@ -35,8 +35,8 @@ func VerdictOf(e *audit.Entry) Verdict {
 		return Asked
 	case e.Denied():
 		return Denied
-	case e.Door == "admin":
-		return Administered
+	case !e.IsCall():
+		return NoCall
 	case len(e.Would) > 0:
 		return Waived
 	}
@@ -111,7 +111,7 @@ func tagsOf(e *audit.Entry, names map[store.Member]string) []store.Tag {
 		name(ruleOf("", RuleOf(would)), RuleOf(would))
 		name(ruleOf(e.Principal, RuleOf(would)), RuleOf(would))
 	}
-	if e.Task != "" && VerdictOf(e) != Administered {
+	if e.Task != "" && VerdictOf(e) != NoCall {
 		chain := strings.Join(e.Chain, chainSeparator)
 		name(chainOf(e.Principal, e.Task, chain), chain)
 	}
