@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/label"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -27,7 +28,7 @@ const (
 
 func (b binding) subject() string {
 	if b.kind == taskScope {
-		return "task block " + strconv.Itoa(b.block+1)
+		return label.TaskBlock(b.block)
 	}
 	return "scope of " + b.kind + " " + b.name
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/label"
 	"github.com/ambit-gate/ambit/scope"
 	"github.com/ambit-gate/ambit/state"
 	"github.com/ambit-gate/ambit/task"
@@ -183,7 +184,7 @@ func (d *Decision) report(rulings []ruling, waiting *finding) {
 		}
 	}
 	if waiting != nil {
-		d.refuse("approval", waiting)
+		d.refuse(label.Approval, waiting)
 	}
 }
 
@@ -196,10 +197,10 @@ func (d *Decision) stopIfTold(ctx context.Context, rulings []ruling) {
 	// The caller must not be able to dodge the stop by hanging up.
 	err := d.gate.cfg.State.Revoke(context.WithoutCancel(ctx), state.Revocation{
 		Subject: state.SubjectTask, ID: d.caller.Task.ID, At: d.started, Expires: d.caller.Task.Ends(),
-		By: "on_deny", Reason: "call " + d.ID + " left the scope",
+		By: label.OnDeny, Reason: "call " + d.ID + " left the scope",
 	})
 	if err != nil {
-		d.refuse("on_deny", stateUnavailable(err))
+		d.refuse(label.OnDeny, stateUnavailable(err))
 		return
 	}
 	d.Denial.Message = "This call is outside the task, which is now stopped. Tell the user."

@@ -8,12 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ambit-gate/ambit/internal/label"
 	"github.com/ambit-gate/ambit/policy"
 	"github.com/ambit-gate/ambit/scope"
 )
-
-// SelfGuardRule is the [Decision.Rule] of a call that [Config.Protected] refused.
-const SelfGuardRule = "the gate guards itself"
 
 // toolGate asks whether this person, through these agents, may use this tool.
 // It returns the roles that grant it.
@@ -25,7 +23,7 @@ func (d *Decision) toolGate(ctx context.Context, declaration *Declaration, scope
 	}
 	facts, f := g.readFacts(ctx, &d.caller)
 	if f != nil {
-		d.refuse("ceiling", f)
+		d.refuse(label.Ceiling, f)
 		return nil
 	}
 	verdict, err := g.cfg.Policy.Judge(ctx, &facts.Facts, call.item(declaration), call.Arguments)
@@ -36,9 +34,9 @@ func (d *Decision) toolGate(ctx context.Context, declaration *Declaration, scope
 
 	if verdict.Ceiling && len(verdict.GrantedBy) > 0 {
 		d.Rule = g.cfg.Roles[verdict.GrantedBy[0]].Source
-		d.pass(ToolGate, "ceiling", d.Rule)
+		d.pass(ToolGate, label.Ceiling, d.Rule)
 	} else {
-		d.refuse("ceiling", aboveCeiling(call, declaration, facts))
+		d.refuse(label.Ceiling, aboveCeiling(call, declaration, facts))
 	}
 	d.applyCapabilities(verdict.Lacking, facts)
 	for _, denial := range verdict.Denials {
@@ -62,7 +60,7 @@ func (g *Gate) checkTool(call *Call, declaration *Declaration, scoped *scope.Cal
 	if refusal == nil {
 		return nil
 	}
-	f := deny(ToolGate, CodePolicy, "%s %s", sentence(refusal.Message), carryOn).by(SelfGuardRule)
+	f := deny(ToolGate, CodePolicy, "%s %s", sentence(refusal.Message), carryOn).by(label.SelfGuard)
 	f.Argument = refusal.Argument
 	return f
 }
@@ -101,7 +99,7 @@ func (d *Decision) applyCapabilities(lacking []policy.Lack, facts *facts) {
 		return
 	}
 	for _, hop := range d.caller.Chain {
-		subject := "agent " + hop.Agent
+		subject := label.Agent(hop.Agent)
 		i := slices.IndexFunc(lacking, func(l policy.Lack) bool { return l.Agent == hop.Agent })
 		switch {
 		case i < 0:
@@ -118,7 +116,7 @@ func (g *Gate) lacking(call *Call, lack policy.Lack, facts *facts) *finding {
 	f := incapable(call, lack.Agent)
 	if err := facts.outages[lack.Agent]; err != nil {
 		f.logCode = CodeCapabilityUnavailable
-		return f.because(fmt.Errorf("reading the capability of %q: %w", lack.Agent, err)).by("capability supplier")
+		return f.because(fmt.Errorf("%s of %q: %w", label.CapabilityOutage, lack.Agent, err)).by("capability supplier")
 	}
 	f.detail = fmt.Sprintf("agent %s does not allow it under `%s`", lack.Agent, lack.Rule)
 	if slices.ContainsFunc(facts.Chain, func(h policy.Hop) bool { return h.Agent == lack.Agent && h.Capability == nil }) {
@@ -145,6 +143,6 @@ func (d *Decision) runChecks(ctx context.Context, checks []Check) {
 			f = policyUnavailable(err)
 		}
 		f.cause = err
-		d.refuse("check", f.by("check"))
+		d.refuse(label.Check, f.by("check"))
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/label"
 	"github.com/ambit-gate/ambit/internal/trail"
 )
 
@@ -64,9 +65,9 @@ func stepsOf(e *audit.Entry) []step {
 	recorded := e.Steps
 	if len(recorded) == 0 && e.Decision == audit.Allow {
 		toolGate := string(ambit.ToolGate)
-		recorded = []audit.Step{{Layer: toolGate, Subject: "ceiling", Passed: true}}
+		recorded = []audit.Step{{Layer: toolGate, Subject: label.Ceiling, Passed: true}}
 		for _, agent := range e.Chain {
-			s := audit.Step{Layer: toolGate, Subject: "agent " + agent, Passed: true}
+			s := audit.Step{Layer: toolGate, Subject: label.Agent(agent), Passed: true}
 			if i := slices.IndexFunc(e.Would, func(w audit.Would) bool { return w.Layer == toolGate && w.Agent == agent }); i >= 0 {
 				s.Rule, s.Detail = e.Would[i].Rule, e.Would[i].Reason
 			}
@@ -93,7 +94,7 @@ func marked(recorded []audit.Step, would []audit.Would) []step {
 	for i, s := range recorded {
 		verdict := trail.Allowed
 		switch {
-		case !s.Passed && s.Subject == "approval":
+		case !s.Passed && s.Subject == label.Approval:
 			verdict = trail.Asked
 		case !s.Passed:
 			verdict = trail.Denied

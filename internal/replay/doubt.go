@@ -6,10 +6,12 @@ import (
 
 	"github.com/ambit-gate/ambit"
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/label"
+	"github.com/ambit-gate/ambit/state"
 )
 
-// taskBlock starts the subject of a step by one of a token's blocks, which its number ends.
-const taskBlock = "task block "
+// stopped is in the reason of every call on a task that its own scope stopped.
+var stopped = strings.TrimSpace(state.Revocation{By: label.OnDeny}.String())
 
 // Why an answer is not known.
 const (
@@ -49,7 +51,7 @@ func standsAnyway(e *audit.Entry, run *run) bool {
 		return true
 	case ambit.CodeRevoked:
 		// A stop by the task's own scope is not the candidate's.
-		return !run.replaced || !strings.Contains(e.Reason, "revoked by on_deny")
+		return !run.replaced || !strings.Contains(e.Reason, stopped)
 	case ambit.CodeTaskExpired:
 		return !run.replaced || run.scope().TTL() == 0
 	case ambit.CodeApprovalRequired:
@@ -59,8 +61,8 @@ func standsAnyway(e *audit.Entry, run *run) bool {
 		}
 	}
 	return slices.ContainsFunc(e.Steps, func(s audit.Step) bool {
-		block, ofTask := strings.CutPrefix(s.Subject, taskBlock)
-		return !s.Passed && (ofTask && (block != "1" || run.scope() == nil) || s.Subject == "check" || s.Rule == ambit.SelfGuardRule)
+		unheld := strings.HasPrefix(s.Subject, label.TaskBlocks) && (s.Subject != label.TaskBlock(0) || run.scope() == nil)
+		return !s.Passed && (unheld || s.Subject == label.Check || s.Rule == label.SelfGuard)
 	})
 }
 
@@ -74,7 +76,7 @@ func (r *replayer) doubt(e *audit.Entry, run *run, d *ambit.Decision, changed bo
 	case ambit.CodeCeilingUnavailable, ambit.CodePolicyUnavailable:
 		return whyOutage
 	case ambit.CodeCapability:
-		if strings.HasPrefix(d.Reason, "reading the capability") {
+		if strings.HasPrefix(d.Reason, label.CapabilityOutage) {
 			return whyOutage
 		}
 		return ""

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ambit-gate/ambit/audit"
+	"github.com/ambit-gate/ambit/internal/label"
 	"github.com/ambit-gate/ambit/state"
 )
 
@@ -106,7 +107,7 @@ func (t tx) Marked(owner, fact string) (bool, error) {
 		return marked, err
 	}
 	if !s.run.replaced {
-		return !slices.ContainsFunc(s.entry.Steps, func(step audit.Step) bool { return !step.Passed && step.Subject == taskBlock+"1" }), nil
+		return !slices.ContainsFunc(s.entry.Steps, func(step audit.Step) bool { return !step.Passed && step.Subject == label.TaskBlock(0) }), nil
 	}
 	s.assumed = true
 	return true, nil
