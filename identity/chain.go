@@ -5,45 +5,23 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/agentid"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
 // DefaultMaxChain is the usual limit on the hops of a chain.
 const DefaultMaxChain = 8
 
-const (
-	maxID        = 256
-	maxChainText = 2048
-)
+const maxChainText = 2048
 
 var (
 	errChainSize  = fmt.Errorf("the chain is longer than %d bytes", maxChainText)
 	errChainEmpty = errors.New("the chain is empty")
 )
-
-// CheckID refuses an agent id that could not stand in a chain header, or be told
-// from another in a log.
-func CheckID(id string) error {
-	switch {
-	case id == "":
-		return errors.New("an agent id is empty")
-	case len(id) > maxID:
-		return fmt.Errorf("an agent id is longer than %d bytes", maxID)
-	case !printable(id) || strings.Contains(id, ",") || strings.TrimSpace(id) != id:
-		return fmt.Errorf("the agent id %q holds a comma, an invisible character or a space at one end", id)
-	}
-	return nil
-}
-
-func printable(s string) bool {
-	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
-}
 
 // Extend returns chain followed by the hops of a later source. An agent that is
 // already there keeps its place and its Verified. Extend refuses a bad id, the
@@ -58,7 +36,7 @@ func Extend(principal string, chain []Hop, limit int, more ...Hop) ([]Hop, error
 		if slices.ContainsFunc(chain, func(h Hop) bool { return h.Agent == hop.Agent }) {
 			continue
 		}
-		if err := CheckID(hop.Agent); err != nil {
+		if err := agentid.Check(hop.Agent); err != nil {
 			return nil, err
 		}
 		if chain = append(slices.Grow(chain, min(len(more)-i, limit)), hop); len(chain) > limit {
@@ -107,7 +85,7 @@ func checked(ids []string) ([]string, error) {
 		return nil, errChainEmpty
 	}
 	for i, id := range ids {
-		if err := CheckID(id); err != nil {
+		if err := agentid.Check(id); err != nil {
 			return nil, err
 		}
 		if slices.Contains(ids[:i], id) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/agentid"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -41,7 +42,7 @@ func (p *provider) identify(claims rawjson.Object, now time.Time) (*Identity, er
 	}
 	subjectClaim := cmp.Or(p.SubjectClaim, "sub")
 	subject, _ := rawjson.Text(lookup(claims, subjectClaim))
-	if subject == "" || len(subject) > maxSubject || !printable(subject) {
+	if subject == "" || len(subject) > maxSubject || !agentid.Printable(subject) {
 		return nil, fmt.Errorf("its %q claim is not a printable string of 1 to %d bytes", subjectClaim, maxSubject)
 	}
 	id := &Identity{Principal: p.prefix + subject, Expires: expires, Issuer: p.URL}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/agentid"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/internal/web"
@@ -51,7 +52,7 @@ type Issuer struct {
 // Validate reports every fault in the issuer's own settings.
 func (i Issuer) Validate() error {
 	errs := []error{source.At("/url", checkIssuerURL(i.URL))}
-	if !printable(i.Name) || strings.ContainsAny(i.Name, ": ") {
+	if !agentid.Printable(i.Name) || strings.ContainsAny(i.Name, ": ") {
 		errs = append(errs, source.Errorf("/name", "a name may hold no colon or space"))
 	}
 	if i.Audience != nil && len(i.Audience) == 0 {
@@ -72,7 +73,7 @@ func (i Issuer) Validate() error {
 		}
 	}
 	for client, agent := range i.Clients {
-		errs = append(errs, source.At(jsontext.Pointer("/clients").AppendToken(client), CheckID(agent)))
+		errs = append(errs, source.At(jsontext.Pointer("/clients").AppendToken(client), agentid.Check(agent)))
 	}
 	_, err := pattern.NewTable(i.Clients)
 	return errors.Join(append(errs, source.At("/clients", err))...)

@@ -7,19 +7,17 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/agentid"
 	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
 )
 
 const (
 	proofRequired = "required"
-	maxAgentSize  = 512
 	blockKeySize  = 12
 	longBlock     = 1 << 10
 	// lastSecond ends the year 9999. A count of milliseconds, given by mistake, is past it.
@@ -97,10 +95,13 @@ func (t *Task) readFirst(b *Block, members rawjson.Object, scopes scopeReader) e
 	switch {
 	case t.Principal == "" || t.Issued.IsZero() || b.Expires.IsZero() || b.Scope == nil:
 		return errors.New(`it needs "principal", "issued", "expires" and "scope"`)
-	case slices.ContainsFunc(t.Chain, badAgent):
-		return fmt.Errorf(`each of "chain" %w`, errBadAgent)
 	case slices.ContainsFunc(t.Asserted, func(agent string) bool { return !slices.Contains(t.Chain, agent) }):
 		return errors.New(`"asserted" names an agent that is not in "chain"`)
+	}
+	for _, agent := range t.Chain {
+		if err := agentid.Check(agent); err != nil {
+			return fmt.Errorf(`"chain": %w`, err)
+		}
 	}
 	return nil
 }
@@ -110,8 +111,10 @@ func (t *Task) readLater(b *Block, members rawjson.Object, scopes scopeReader) e
 		var err error
 		if m.Name != "agent" {
 			err = b.readLimit(m, scopes)
-		} else if b.Agent, _ = rawjson.Text(m.Value); badAgent(b.Agent) {
-			err = errBadAgent
+		} else if agent, ok := rawjson.Text(m.Value); ok {
+			b.Agent, err = agent, agentid.Check(agent)
+		} else {
+			err = errors.New("must be a string")
 		}
 		if err != nil {
 			return fmt.Errorf("%.64q: %w", m.Name, err)
@@ -152,12 +155,6 @@ func deadline(expires time.Time, s *scope.Scope, start time.Time) time.Time {
 		return expires
 	}
 	return earlier(expires, start.Add(s.TTL()))
-}
-
-var errBadAgent = fmt.Errorf("must be a string of 1 to %d bytes with no control characters", maxAgentSize)
-
-func badAgent(id string) bool {
-	return id == "" || len(id) > maxAgentSize || strings.ContainsFunc(id, unicode.IsControl)
 }
 
 func readTexts(v jsontext.Value) ([]string, error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ambit-gate/ambit"
-	"github.com/ambit-gate/ambit/identity"
+	"github.com/ambit-gate/ambit/internal/agentid"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/source"
@@ -101,7 +101,7 @@ func taskNarrowCommand() *cobra.Command {
 		}
 		token, err := readToken()
 		for _, agent := range *agents {
-			if err := identity.CheckID(agent); err != nil {
+			if err := agentid.Check(agent); err != nil {
 				return app.ConfigError(err)
 			}
 			if n.Agent != "" && err == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/identity"
+	"github.com/ambit-gate/ambit/internal/agentid"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/source"
 	"github.com/ambit-gate/ambit/policy"
@@ -48,7 +49,7 @@ func (l *loader) respell(words []string) {
 func (l *loader) agents() {
 	for _, name := range l.file.Keys("/agents") {
 		agent, p := l.Agents[name], jsontext.Pointer("/agents").AppendToken(name)
-		l.add(p, identity.CheckID(name))
+		l.add(p, agentid.Check(name))
 		if name == identity.Person {
 			l.fail(p, "%q means a person's own client under clients, so no agent can have that name", name)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/ambit-gate/ambit/identity"
+	"github.com/ambit-gate/ambit/internal/agentid"
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/source"
 )
@@ -54,7 +54,7 @@ func LocalUser() string {
 			name = current.Username
 		}
 	}
-	if name == agentName || identity.CheckID(name) != nil || strings.ContainsAny(name, "$:") {
+	if name == agentName || agentid.Check(name) != nil || strings.ContainsAny(name, "$:") {
 		return "me"
 	}
 	return name
