@@ -97,7 +97,7 @@ func (p *provider) checkAudience(claims rawjson.Object) error {
 		}
 		return nil
 	}
-	received := texts(aud)
+	received, _ := rawjson.Texts(aud)
 	if !slices.ContainsFunc(received, func(a string) bool { return slices.Contains(p.Audience, a) }) {
 		return fmt.Errorf("wrong audience: expected one of %q, received %.200q", p.Audience, received[:min(len(received), 8)])
 	}
@@ -172,20 +172,6 @@ func roles(v jsontext.Value) []string {
 	if spaced, ok := rawjson.Text(v); ok {
 		return slices.Clip(strings.Fields(spaced))
 	}
-	return slices.Clip(texts(v))
-}
-
-// texts returns a string, or the strings in a list. Anything else gives none.
-func texts(v jsontext.Value) []string {
-	elements := []jsontext.Value{v}
-	if v.Kind() == '[' {
-		elements, _ = rawjson.Elements(v) // the claims have been parsed
-	}
-	var found []string
-	for _, element := range elements {
-		if s, ok := rawjson.Text(element); ok {
-			found = append(found, s)
-		}
-	}
-	return found
+	listed, _ := rawjson.Texts(v)
+	return listed
 }

@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -16,6 +17,23 @@ func Text(v jsontext.Value) (string, bool) {
 	}
 	text, err := jsontext.AppendUnquote(nil, v)
 	return string(text), err == nil
+}
+
+// Texts returns a string, or the strings in a list, and whether v is a list of nothing but strings.
+func Texts(v jsontext.Value) (texts []string, onlyStrings bool) {
+	if text, ok := Text(v); ok {
+		return []string{text}, false
+	} else if v.Kind() != '[' {
+		return nil, false
+	}
+	elements, err := Elements(v)
+	texts = make([]string, 0, len(elements))
+	for _, element := range elements {
+		if text, ok := Text(element); ok {
+			texts = append(texts, text)
+		}
+	}
+	return slices.Clip(texts), err == nil && len(texts) == len(elements)
 }
 
 // Quote returns s as a JSON string.

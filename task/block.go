@@ -158,16 +158,9 @@ func deadline(expires time.Time, s *scope.Scope, start time.Time) time.Time {
 }
 
 func readTexts(v jsontext.Value) ([]string, error) {
-	elements, err := rawjson.Elements(v)
-	if err != nil {
-		return nil, err
-	}
-	texts := make([]string, len(elements))
-	for i, element := range elements {
-		var ok bool
-		if texts[i], ok = rawjson.Text(element); !ok {
-			return nil, errors.New("must be a list of strings")
-		}
+	texts, ok := rawjson.Texts(v)
+	if !ok {
+		return nil, errors.New("must be a list of strings")
 	}
 	return texts, nil
 }

@@ -78,18 +78,10 @@ func (q *question) readRoles() error {
 	if absent(q.claims, "roles") {
 		return nil
 	}
-	notAList := errors.New("subject.properties.roles must be a list of strings")
-	elements, err := rawjson.Elements(q.claims.Get("roles"))
-	if err != nil {
-		return notAList
+	roles, ok := rawjson.Texts(q.claims.Get("roles"))
+	if !ok {
+		return errors.New("subject.properties.roles must be a list of strings")
 	}
-	for _, element := range elements {
-		role, ok := rawjson.Text(element)
-		if !ok {
-			return notAList
-		}
-		q.roles = append(q.roles, role)
-	}
-	q.claims = q.claims.Without("roles")
+	q.roles, q.claims = roles, q.claims.Without("roles")
 	return nil
 }

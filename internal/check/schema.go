@@ -71,15 +71,7 @@ func (s schema) lacks(name string) bool { return s.complete() && !slices.Contain
 
 // texts reads a key that holds a string, or a list of them.
 func (s schema) texts(key string) (texts []string) {
-	values, err := rawjson.Elements(s.keys.Get(key))
-	if err != nil {
-		values = []jsontext.Value{s.keys.Get(key)}
-	}
-	for _, value := range values {
-		if text, ok := rawjson.Text(value); ok {
-			texts = append(texts, text)
-		}
-	}
+	texts, _ = rawjson.Texts(s.keys.Get(key))
 	return texts
 }
 
