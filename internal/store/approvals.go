@@ -21,14 +21,10 @@ type ApprovalFilter struct {
 
 // Approvals lists approvals, newest first.
 func (s *Store) Approvals(ctx context.Context, f ApprovalFilter) (list []state.Approval, err error) {
-	err = s.read(ctx, func(q session) error {
-		list, err = all(q, scanApproval, `SELECT record, binding FROM approvals
-			WHERE ($1 = '' OR principal = $1) AND ($2 = '' OR task = $2) AND ($3 = '' OR status = $3) AND expires > $4
-			ORDER BY requested DESC, place DESC, id LIMIT $5`,
-			f.Principal, f.Task, string(f.Status), liveAfter(f.Live), cmp.Or(max(f.Limit, 0), defaultLimit))
-		return err
-	})
-	return list, err
+	return readAll(ctx, s, scanApproval, `SELECT record, binding FROM approvals
+		WHERE ($1 = '' OR principal = $1) AND ($2 = '' OR task = $2) AND ($3 = '' OR status = $3) AND expires > $4
+		ORDER BY requested DESC, place DESC, id LIMIT $5`,
+		f.Principal, f.Task, string(f.Status), liveAfter(f.Live), cmp.Or(max(f.Limit, 0), defaultLimit))
 }
 
 // ApprovalByID returns an approval, or [ErrNotFound].

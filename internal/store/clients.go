@@ -42,14 +42,7 @@ func (s *Store) AddClient(ctx context.Context, key ClientKey, c Client, expires 
 
 // Client returns a session, or [ErrNotFound] if it is unknown, ended or expired.
 func (s *Store) Client(ctx context.Context, key ClientKey) (c Client, err error) {
-	err = s.read(ctx, func(q session) error {
-		c, err = one(q, func(rows *sql.Rows) (c Client, err error) {
-			err = scanRecord(rows, &c)
-			return c, err
-		}, `SELECT record FROM clients WHERE digest = $1 AND ended = 0 AND expires > $2`, key[:], liveAfter(true))
-		return err
-	})
-	return c, err
+	return readOne(ctx, s, fromRecord[Client], `SELECT record FROM clients WHERE digest = $1 AND ended = 0 AND expires > $2`, key[:], liveAfter(true))
 }
 
 const clientsLock = "clients"

@@ -25,14 +25,10 @@ type Counter struct {
 // has left the window but is not yet cleared.
 func (s *Store) Counters(ctx context.Context, prefix string) (list []Counter, err error) {
 	from, to := keyRange(prefix)
-	err = s.read(ctx, func(q session) error {
-		list, err = all(q, scanCounter, `SELECT counter,
-			(SELECT sum_before FROM spends WHERE counter = c.counter ORDER BY spent_at LIMIT 1),
-			(SELECT sum_after FROM spends WHERE counter = c.counter ORDER BY spent_at DESC LIMIT 1)
-			FROM (SELECT DISTINCT counter FROM spends WHERE counter >= $1 AND counter < $2) AS c ORDER BY counter`, from, to)
-		return err
-	})
-	return list, err
+	return readAll(ctx, s, scanCounter, `SELECT counter,
+		(SELECT sum_before FROM spends WHERE counter = c.counter ORDER BY spent_at LIMIT 1),
+		(SELECT sum_after FROM spends WHERE counter = c.counter ORDER BY spent_at DESC LIMIT 1)
+		FROM (SELECT DISTINCT counter FROM spends WHERE counter >= $1 AND counter < $2) AS c ORDER BY counter`, from, to)
 }
 
 // decimal scans a sum, which is stored as decimal text.

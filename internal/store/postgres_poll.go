@@ -26,7 +26,7 @@ type polledSet struct {
 }
 
 func (b *postgres) revocations(ctx context.Context) (state.RevocationSet, error) {
-	if err := b.store.connect(ctx); err != nil {
+	if err := b.store.Connect(ctx); err != nil {
 		return nil, err
 	}
 	known := b.revoked.Load()

@@ -57,7 +57,7 @@ func (s *Store) Unrevoke(ctx context.Context, subject state.Subject, id string) 
 }
 
 func (s *Store) changeRevocations(ctx context.Context, fn func(session) error) error {
-	if err := s.connect(ctx); err != nil {
+	if err := s.Connect(ctx); err != nil {
 		return err
 	}
 	return s.backend.changeRevocations(ctx, fn)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -65,13 +66,14 @@ func all[T any](q session, scan func(*sql.Rows) (T, error), query string, args .
 }
 
 // one returns a query's only row, or ErrNotFound.
-func one[T any](q session, scan func(*sql.Rows) (T, error), query string, args ...any) (item T, err error) {
-	list, err := all(q, scan, query, args...)
-	if err != nil {
-		return item, err
-	}
-	if len(list) == 0 {
-		return item, ErrNotFound
+func one[T any](q session, scan func(*sql.Rows) (T, error), query string, args ...any) (T, error) {
+	return only(all(q, scan, query, args...))
+}
+
+func only[T any](list []T, err error) (T, error) {
+	if err != nil || len(list) == 0 {
+		var none T
+		return none, cmp.Or(err, ErrNotFound)
 	}
 	return list[0], nil
 }
@@ -108,6 +110,12 @@ func scanRecord(rows *sql.Rows, record any, others ...any) error {
 		return err
 	}
 	return json.Unmarshal(data, record, jsontext.AllowInvalidUTF8(true))
+}
+
+// fromRecord scans a row that is a record alone.
+func fromRecord[T any](rows *sql.Rows) (value T, err error) {
+	err = scanRecord(rows, &value)
+	return value, err
 }
 
 // never is the expiry of what does not expire.
@@ -154,4 +162,14 @@ func keyRange(prefix string) (from, to []byte) {
 		}
 	}
 	return from, bytes.Repeat([]byte{0xff}, 2*keptInKey) // past every key
+}
+
+// steps runs each in turn, until one fails.
+func steps(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -50,7 +50,7 @@ func (b *sqlite) revocations(ctx context.Context) (state.RevocationSet, error) {
 			return nil, nil
 		}
 	}
-	if err := b.store.connect(ctx); err != nil {
+	if err := b.store.Connect(ctx); err != nil {
 		return nil, err
 	}
 	if err := b.transact(ctx, revocationsLock, b.reload); err != nil {

@@ -7,6 +7,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -82,9 +83,6 @@ func open(ctx context.Context, stateDir, fileName, databaseURL string) (*Store, 
 	return s, nil
 }
 
-// Connect opens the database ahead of its first use.
-func (s *Store) Connect(ctx context.Context) error { return s.connect(ctx) }
-
 // Ping reports whether the store can serve a call.
 func (s *Store) Ping(ctx context.Context) error {
 	if err := s.read(ctx, checkSchema); err != nil {
@@ -125,7 +123,7 @@ func (s *Store) write(ctx context.Context, lock string, fn func(session) error) 
 }
 
 func (s *Store) readyToWrite(ctx context.Context) error {
-	if err := s.connect(ctx); err != nil {
+	if err := s.Connect(ctx); err != nil {
 		return err
 	}
 	// A hook process is gone long before the background sweep would run. A
@@ -136,13 +134,28 @@ func (s *Store) readyToWrite(ctx context.Context) error {
 
 // read runs fn outside any transaction, without waiting for writers.
 func (s *Store) read(ctx context.Context, fn func(session) error) error {
-	if err := s.connect(ctx); err != nil {
+	if err := s.Connect(ctx); err != nil {
 		return err
 	}
 	return s.backend.read(ctx, fn)
 }
 
-func (s *Store) connect(ctx context.Context) error {
+// readAll is [all] for a read of one query.
+func readAll[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) (list []T, err error) {
+	err = s.read(ctx, func(q session) error {
+		list, err = all(q, scan, query, args...)
+		return err
+	})
+	return list, err
+}
+
+// readOne is [one] for a read of one query.
+func readOne[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) (T, error) {
+	return only(readAll(ctx, s, scan, query, args...))
+}
+
+// Connect opens the database, which its first use otherwise does.
+func (s *Store) Connect(ctx context.Context) error {
 	if s.connected.Load() {
 		return nil
 	}

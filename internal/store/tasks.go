@@ -74,21 +74,13 @@ func (s *Store) Task(ctx context.Context, id string) (t Task, err error) {
 
 // Tasks lists tasks, newest first.
 func (s *Store) Tasks(ctx context.Context, f TaskFilter) (list []Task, err error) {
-	err = s.read(ctx, func(q session) error {
-		list, err = all(q, scanTask, `SELECT record, request FROM tasks WHERE ($1 = '' OR principal = $1) AND expires > $2 ORDER BY issued DESC, id LIMIT $3`,
-			f.Principal, liveAfter(f.Live), cmp.Or(max(f.Limit, 0), defaultLimit))
-		return err
-	})
-	return list, err
+	return readAll(ctx, s, scanTask, `SELECT record, request FROM tasks WHERE ($1 = '' OR principal = $1) AND expires > $2 ORDER BY issued DESC, id LIMIT $3`,
+		f.Principal, liveAfter(f.Live), cmp.Or(max(f.Limit, 0), defaultLimit))
 }
 
 // LastExpiry is when the last of the stored tasks ends. It is long past if there is none.
 func (s *Store) LastExpiry(ctx context.Context) (time.Time, error) {
-	var last int64
-	err := s.read(ctx, func(q session) (err error) {
-		last, err = one(q, column[int64], `SELECT COALESCE(MAX(expires), 0) FROM tasks`)
-		return err
-	})
+	last, err := readOne(ctx, s, column[int64], `SELECT coalesce(max(expires), 0) FROM tasks`)
 	return time.UnixMicro(last), err
 }
 

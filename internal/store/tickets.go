@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"database/sql"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -49,11 +48,7 @@ func (s *Store) AddTicket(ctx context.Context, kind TicketKind, t Ticket) (secre
 
 // Ticket returns the ticket with this secret, or [ErrNotFound] if it is unknown, taken or expired.
 func (s *Store) Ticket(ctx context.Context, kind TicketKind, secret string) (t Ticket, err error) {
-	err = s.read(ctx, func(q session) error {
-		t, err = one(q, scanTicket, `SELECT record FROM tickets WHERE digest = $1 AND expires > $2`, kind.digest(secret), liveAfter(true))
-		return err
-	})
-	return t, err
+	return readOne(ctx, s, fromRecord[Ticket], `SELECT record FROM tickets WHERE digest = $1 AND expires > $2`, kind.digest(secret), liveAfter(true))
 }
 
 // TakeTicket is [Store.Ticket], and ends the ticket. Of many who try at once, one gets it.
@@ -63,13 +58,8 @@ func (s *Store) TakeTicket(ctx context.Context, kind TicketKind, secret string) 
 		return t, err
 	}
 	err = s.write(ctx, "tickets", func(q session) error {
-		t, err = one(q, scanTicket, `DELETE FROM tickets WHERE digest = $1 RETURNING record`, kind.digest(secret))
+		t, err = one(q, fromRecord[Ticket], `DELETE FROM tickets WHERE digest = $1 RETURNING record`, kind.digest(secret))
 		return err
 	})
-	return t, err
-}
-
-func scanTicket(rows *sql.Rows) (t Ticket, err error) {
-	err = scanRecord(rows, &t)
 	return t, err
 }

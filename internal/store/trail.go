@@ -121,17 +121,15 @@ func (s Span) Start(now time.Time) time.Time {
 
 // Positions returns how far each log is indexed.
 func (t *Trail) Positions(ctx context.Context) (map[string]audit.Position, error) {
+	list, err := readAll(ctx, t.store, func(rows *sql.Rows) (p audit.Position, err error) {
+		err = rows.Scan(&p.Log, &p.Seq, &p.Segment, &p.Offset)
+		return p, err
+	}, `SELECT log, seq, segment, byte FROM trail_logs`)
 	positions := map[string]audit.Position{}
-	return positions, t.store.read(ctx, func(q session) error {
-		list, err := all(q, func(rows *sql.Rows) (p audit.Position, err error) {
-			err = rows.Scan(&p.Log, &p.Seq, &p.Segment, &p.Offset)
-			return p, err
-		}, `SELECT log, seq, segment, byte FROM trail_logs`)
-		for _, p := range list {
-			positions[p.Log] = p
-		}
-		return err
-	})
+	for _, p := range list {
+		positions[p.Log] = p
+	}
+	return positions, err
 }
 
 // Attempt returns the attempt with this id, or [ErrNotFound].
@@ -145,11 +143,7 @@ func (t *Trail) Attempt(ctx context.Context, id string) (a Attempt, err error) {
 
 // Line returns a shared index's copy of a line, or [ErrNotFound].
 func (t *Trail) Line(ctx context.Context, p audit.Position) (line []byte, err error) {
-	err = t.store.read(ctx, func(q session) error {
-		line, err = one(q, column[[]byte], `SELECT line FROM trail_lines WHERE log = $1 AND seq = $2`, p.Log, p.Seq)
-		return err
-	})
-	return line, err
+	return readOne(ctx, t.store, column[[]byte], `SELECT line FROM trail_lines WHERE log = $1 AND seq = $2`, p.Log, p.Seq)
 }
 
 // Exists reports whether there may be an index, without making one.

@@ -156,15 +156,11 @@ type Total struct {
 
 // Totals counts each tag of a family over a span, and returns the largest counts first.
 func (t *Trail) Totals(ctx context.Context, family Tag, span Span, now time.Time, limit int) (totals []Total, err error) {
-	err = t.store.read(ctx, func(q session) error {
-		where, args := span.counts(now, int64(family), limit)
-		// In this order of tables, SQLite too starts from the family's few names.
-		totals, err = all(q, func(rows *sql.Rows) (t Total, err error) {
-			err = rows.Scan(&t.Name, &t.Verdict, &t.N)
-			return t, err
-		}, `SELECT m.name, c.verdict, sum(c.n) FROM trail_names m CROSS JOIN trail_counts c
-			WHERE m.family = $1 AND c.tag = m.tag AND `+where+` GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT $2`, args...)
-		return err
-	})
-	return totals, err
+	where, args := span.counts(now, int64(family), limit)
+	// In this order of tables, SQLite too starts from the family's few names.
+	return readAll(ctx, t.store, func(rows *sql.Rows) (t Total, err error) {
+		err = rows.Scan(&t.Name, &t.Verdict, &t.N)
+		return t, err
+	}, `SELECT m.name, c.verdict, sum(c.n) FROM trail_names m CROSS JOIN trail_counts c
+		WHERE m.family = $1 AND c.tag = m.tag AND `+where+` GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT $2`, args...)
 }

@@ -23,14 +23,10 @@ func (t *Trail) Logs(ctx context.Context, strays bool) (logs []SharedLog, err er
 				UNION ALL SELECT (SELECT min(log) FROM trail_lines WHERE log > found.log) FROM found WHERE log IS NOT NULL)
 			SELECT log, head, expiry FROM trail_logs FULL JOIN found USING (log) WHERE log IS NOT NULL`
 	}
-	err = t.store.read(ctx, func(q session) error {
-		logs, err = all(q, func(rows *sql.Rows) (l SharedLog, err error) {
-			err = rows.Scan(&l.ID, &l.Head, &l.Expiry)
-			return l, err
-		}, query+` ORDER BY log`)
-		return err
-	})
-	return logs, err
+	return readAll(ctx, t.store, func(rows *sql.Rows) (l SharedLog, err error) {
+		err = rows.Scan(&l.ID, &l.Head, &l.Expiry)
+		return l, err
+	}, query+` ORDER BY log`)
 }
 
 // A Row is one line of a shared log.
@@ -48,14 +44,10 @@ func (t *Trail) Rows(ctx context.Context, log string, from int64, backward bool,
 	if backward {
 		order = `seq < $2 ORDER BY seq DESC`
 	}
-	err = t.store.read(ctx, func(q session) error {
-		found, err = all(q, func(rows *sql.Rows) (r Row, err error) {
-			err = rows.Scan(&r.Seq, &r.Text)
-			return r, err
-		}, `SELECT seq, line FROM trail_lines WHERE log = $1 AND `+order+` LIMIT $3`, log, from, limit)
-		return err
-	})
-	return found, err
+	return readAll(ctx, t.store, func(rows *sql.Rows) (r Row, err error) {
+		err = rows.Scan(&r.Seq, &r.Text)
+		return r, err
+	}, `SELECT seq, line FROM trail_lines WHERE log = $1 AND `+order+` LIMIT $3`, log, from, limit)
 }
 
 // Expire removes a log's lines through a number, which must not be many, and keeps the note that says so.

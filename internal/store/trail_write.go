@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/bits"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ambit-gate/ambit/audit"
@@ -17,8 +14,6 @@ const (
 	trailLock = "trail"
 	// forgetBatch keeps each hold on the lock short.
 	forgetBatch = 1000
-	// insertRows is the most rows in one statement.
-	insertRows = 64
 )
 
 // ErrIndexed reports a batch that another process got to first.
@@ -89,15 +84,6 @@ func (t *Trail) Add(ctx context.Context, b *Batch) error {
 					`ON CONFLICT (log) DO UPDATE SET seq = excluded.seq, segment = excluded.segment, byte = excluded.byte, head = excluded.head`)
 			})
 	})
-}
-
-func steps(steps ...func() error) error {
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // tagged is a tag with those attempts, of some list, that have it.
@@ -186,37 +172,6 @@ func count(q session, lists []tagged, sign int64) error {
 		}
 	}
 	return insert(q, `trail_counts (step, tag, slot, verdict, n)`, rows, `ON CONFLICT (step, slot, tag, verdict) DO UPDATE SET n = trail_counts.n + excluded.n`)
-}
-
-// insert adds rows, given as one list of values. Each statement takes a power
-// of two of them, so that few statements are ever prepared.
-func insert(q session, into string, values []any, onConflict string) error {
-	width := strings.Count(into, ",") + 1
-	statements := map[int]string{}
-	for len(values) > 0 {
-		n := 1 << (bits.Len(uint(min(len(values)/width, insertRows))) - 1)
-		if statements[n] == "" {
-			rows := make([]string, n)
-			for i := range rows {
-				rows[i] = parameters(i*width+1, width)
-			}
-			statements[n] = `INSERT INTO ` + into + ` VALUES ` + strings.Join(rows, ", ") + ` ` + onConflict
-		}
-		if _, err := q.exec(statements[n], values[:n*width]...); err != nil {
-			return err
-		}
-		values = values[n*width:]
-	}
-	return nil
-}
-
-// parameters returns a list such as ($4, $5, $6).
-func parameters(first, n int) string {
-	var list []byte
-	for i := range n {
-		list = strconv.AppendInt(append(list, ", $"...), int64(first+i), 10)
-	}
-	return "(" + string(list[len(", "):]) + ")"
 }
 
 // Forget drops what a log had before a line, once retention has removed that from the log. A shared index has [Trail.Expire] instead.

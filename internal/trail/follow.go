@@ -31,8 +31,8 @@ func (x *Index) Advance(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	_, end, err := audit.Last(x.dir, 0, nil)
-	if err != nil && !audit.IsLineError(err) {
+	end, err := x.end()
+	if err != nil {
 		return false, err
 	}
 	if x.db.Shared && end.Seq < positions[end.Log].Seq {

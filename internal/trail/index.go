@@ -100,8 +100,8 @@ type Progress struct {
 // Refresh has the newest lines indexed, and waits a moment for that. Call it before reading.
 func (x *Index) Refresh(ctx context.Context) Progress {
 	x.wanted.Store(time.Now().UnixNano())
-	_, end, err := audit.Last(x.dir, 0, nil)
-	if err != nil && !audit.IsLineError(err) {
+	end, err := x.end()
+	if err != nil {
 		return Progress{Err: err}
 	}
 	x.mu.Lock()
@@ -125,6 +125,15 @@ func (x *Index) Refresh(ctx context.Context) Progress {
 		p.Percent = int(100 - 100*p.Behind/max(p.Behind, end.Seq-first+1))
 	}
 	return p
+}
+
+// end is the position of the newest line that can be read.
+func (x *Index) end() (audit.Position, error) {
+	_, end, err := audit.Last(x.dir, 0, nil)
+	if audit.IsLineError(err) {
+		err = nil
+	}
+	return end, err
 }
 
 // first is the position of the oldest line that retention has left.

@@ -29,7 +29,7 @@ func (x *Index) ship(ctx context.Context) {
 		case <-ticker.C:
 		}
 		// An idle replica leaves the database alone.
-		if _, end, err := audit.Last(x.dir, 0, nil); end != shipped || err != nil && !audit.IsLineError(err) {
+		if end, err := x.end(); end != shipped || err != nil {
 			err := x.Flush(ctx)
 			if x.note(ctx, err); err == nil {
 				shipped = end
