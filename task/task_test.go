@@ -204,6 +204,7 @@ func TestRefusedBlocks(t *testing.T) {
 		``, `[]`, `null`, `time < 2030`, `{} {}`, `{"agent":"a","agent":"b"}`, `{"Agent":"a"}`, `{"ttl":"5m"}`,
 		`{"principal":"root"}`, `{"roles":["admin"]}`, `{"chain":[]}`, `{"asserted":[]}`, `{"claims":{}}`, `{"issued":1}`,
 		`{"agent":""}`, `{"agent":null}`, `{"agent":["a"]}`, `{"agent":"a\nb"}`,
+		`{"agent":"a,b"}`, `{"agent":" a"}`, `{"agent":"a\u200b"}`, `{"agent":"` + strings.Repeat("a", 257) + `"}`,
 		`{"scope":null}`, `{"scope":{"denny":["x"]}}`, `{"scope":{"mode":"audit","tools":{}}}`,
 		`{"proof":false}`, `{"proof":"optional"}`,
 		`{"expires":null}`, `{"expires":"soon"}`, `{"expires":1798891320000}`, `{"expires":-1}`, `{"expires":1e999999999}`, `{"expires":"0001-01-01T00:00:00Z"}`,
