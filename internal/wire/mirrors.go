@@ -3,8 +3,9 @@ package wire
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit-gate/ambit/rawjson"
 )
@@ -22,33 +23,50 @@ func CheckMirrors(h http.Header, m *Message) error {
 			return err
 		}
 	}
-	var all []rawjson.Member
-	for header := range h {
-		name, ok := strings.CutPrefix(header, HeaderParamPrefix)
-		if !ok {
+	var held mirrorable
+	for header, values := range h {
+		if !strings.HasPrefix(header, HeaderParamPrefix) {
 			continue
 		}
-		if all == nil {
-			all = appendMembers([]rawjson.Member{}, m.Params.Object("arguments"), maxMirrorDepth)
+		if held == nil {
+			held = mirrorable{}
+			held.add(m.Params.Object("arguments"), maxMirrorDepth)
 		}
-		named := func(argument rawjson.Member) bool { return strings.EqualFold(argument.Name, name) }
-		anyName := !slices.ContainsFunc(all, named)
-		mirrors := func(argument rawjson.Member) bool {
-			text, ok := mirrorText(argument.Value)
-			return ok && (anyName || named(argument)) && checkHeader(h, header, text, matcherFor(argument.Value)) == nil
-		}
-		if !slices.ContainsFunc(all, mirrors) {
+		if len(values) != 1 || !held.has(header, strings.Trim(values[0], " \t")) {
 			return fmt.Errorf("%w: the %s header mirrors no argument", ErrHeaderMismatch, header)
 		}
 	}
 	return nil
 }
 
-func appendMembers(all []rawjson.Member, o rawjson.Object, depth int) []rawjson.Member {
-	for _, member := range o {
-		if all = append(all, member); depth > 1 {
-			all = appendMembers(all, member.Object(), depth-1)
+// mirrorable is the set of what headers may say of some arguments. A request can have thousands of each.
+type mirrorable map[mirror]bool
+
+// A mirror with no kind says only that an argument has the name, and one with no header that some argument has the value.
+type mirror struct {
+	header, text string
+	kind         jsontext.Kind // a number, or else a string
+}
+
+func (held mirrorable) add(arguments rawjson.Object, depth int) {
+	for _, argument := range arguments {
+		header, kind := strings.ToLower(HeaderParamPrefix+argument.Name), argument.Value.Kind()
+		if held[mirror{header: header}] = true; kind != '0' {
+			kind = '"'
+		}
+		if text, ok := mirrorText(argument.Value); ok {
+			held[mirror{header, text, kind}], held[mirror{"", text, kind}] = true, true
+		} else if depth > 1 {
+			held.add(argument.Object(), depth-1)
 		}
 	}
-	return all
+}
+
+func (held mirrorable) has(header, value string) bool {
+	if header = strings.ToLower(header); !held[mirror{header: header}] {
+		header = ""
+	}
+	text, isText := decodeHeader(value)
+	integer, _ := safeInteger(text)
+	return isText && held[mirror{header, text, '"'}] || held[mirror{header, integer, '0'}] && sameInteger(value, integer)
 }
