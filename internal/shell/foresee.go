@@ -117,19 +117,29 @@ func (a *analysis) repository(dir string) string {
 // on a name that xargs would split.
 func (a *analysis) found(c *Command) (names []string, ok bool) {
 	f := readFind(c.Words)
-	only, queue := f.names, f.folders
 	// All of a project's top folder holds its secrets too, and to name those would forgo even asking.
-	if slices.Contains(only, "*") && slices.Contains(queue, ".") {
+	if slices.Contains(f.names, "*") && slices.Contains(f.folders, ".") {
 		return nil, false
 	}
-	if a.disk == nil || !IsAbs(c.Dir) || len(c.Words) <= len(queue) || !slices.Equal(queue, c.Words[1:1+len(queue)]) {
+	testsAt := 1 + len(f.folders)
+	if a.disk == nil || !IsAbs(c.Dir) || len(c.Words) < testsAt || !slices.Equal(f.folders, c.Words[1:testsAt]) {
 		return nil, false
 	}
-	var pruned []string
-	for tests := c.Words[1+len(queue):]; len(tests) > 0; tests = tests[1:] {
+	pruned, known := prunedBy(c.Words[testsAt:])
+	if !known {
+		return nil, false
+	}
+	names, ok = a.namesBelow(c.Dir, f, pruned)
+	return names, ok && !slices.ContainsFunc(names, func(name string) bool { return strings.ContainsAny(name, " \t\r\n\v\f'\"\\") })
+}
+
+// prunedBy returns the patterns of the folders that find's tests leave out whole, and whether it knows every test.
+func prunedBy(tests []string) (pruned []string, known bool) {
+	alternatives := slices.Contains(tests, "-o")
+	for ; len(tests) > 0; tests = tests[1:] {
 		switch {
 		case len(tests) > 2 && isOneOf(tests[0], "-not !") && tests[1] == "-path":
-			if strings.HasSuffix(tests[2], "*") && !slices.Contains(c.Words, "-o") {
+			if strings.HasSuffix(tests[2], "*") && !alternatives {
 				pruned = append(pruned, tests[2])
 			}
 			tests = tests[2:]
@@ -140,9 +150,15 @@ func (a *analysis) found(c *Command) (names []string, ok bool) {
 			return nil, false
 		}
 	}
-	names = slices.DeleteFunc(slices.Clone(queue), func(dir string) bool { return !MayMatch(only, path.Base(dir)) })
+	return pruned, true
+}
+
+// namesBelow walks find's folders from dir, and reports false if there are too many files.
+func (a *analysis) namesBelow(dir string, f *finding, pruned []string) (names []string, ok bool) {
+	only, queue := f.names, f.folders
+	names = slices.DeleteFunc(slices.Clone(queue), func(folder string) bool { return !MayMatch(only, path.Base(folder)) })
 	for searched := 0; len(queue) > 0; queue = queue[1:] {
-		entries, _ := a.disk.ReadDir(Join(c.Dir, queue[0]))
+		entries, _ := a.disk.ReadDir(Join(dir, queue[0]))
 		if searched += len(entries); searched > maxSearched || len(names) > maxFound {
 			return nil, false
 		}
@@ -156,7 +172,7 @@ func (a *analysis) found(c *Command) (names []string, ok bool) {
 			}
 		}
 	}
-	return names, !slices.ContainsFunc(names, func(name string) bool { return strings.ContainsAny(name, " \t\r\n\v\f'\"\\") })
+	return names, true
 }
 
 // takesNames reports whether a statement is one xargs command, which reads the pipe before it.

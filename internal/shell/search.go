@@ -23,82 +23,114 @@ func searchLetters(program string) (bare, valued string) {
 	return "rRnIislLcqowxEFGPHhazZ0123456789", "ABCme"
 }
 
-// readSearch reads the words of grep or one of its like. An option that it does
-// not know may take the next word or not, and may widen which files are read.
-// It returns the index of the word that is surely the pattern, or 0.
+// A search is what has been read of the words of grep or one of its like.
+type search struct {
+	*Sweep
+	program  string
+	operands []string
+	// patternAt is the index of the first operand, unless an unknown option comes before it.
+	patternAt int
+	// strange is set by an unknown option, which may take the next word or not, and may widen which files are read.
+	strange bool
+	// doubtful words come before any operand, and are either such an option's value or the pattern.
+	doubtful []string
+	// showsAll says that no pattern limits what is printed, and listsNames that no file is read.
+	showsAll, listsNames bool
+}
+
+// readSearch reads the words of grep or one of its like. It returns the index of the word that is surely the pattern, or 0.
 func (s *Sweep) readSearch(words []string) (patternAt int) {
-	program := Program(words[0])
-	bare, valued := searchLetters(program)
-	var operands, doubtful []string
-	lists := false
-	strange, showsAll, unknownAt := false, hasFlag(words, "-v", "-f", "--invert-match", "--file", "--passthru", "--passthrough"), -1
-	for i := 1; i < len(words); i++ {
-		word := words[i]
-		if (word == "--" || !isFlag(word)) && operands == nil && !strange {
-			patternAt = i
-		}
-		if word == "--" {
-			if patternAt == i {
-				patternAt++
-			}
-			operands = append(operands, words[i+1:]...)
-			break
-		}
-		if !isFlag(word) {
-			if unknownAt != i-1 {
-				operands = append(operands, word)
-			} else if s.Folders = append(s.Folders, word); len(operands) == 0 {
-				doubtful = append(doubtful, word)
-			}
-			continue
-		}
-		name, value, attached := strings.Cut(word, "=")
-		if word[1] != '-' {
-			rest := strings.TrimLeft(word[1:], bare)
-			if rest == "" {
-				continue
-			}
-			name, value, attached = "-"+rest[:1], rest[1:], len(rest) > 1
-		}
-		if len(name) == 2 && strings.Contains(valued, name[1:]) || isOneOf(name, valuedInSearch) {
-			if !attached && i+1 < len(words) {
-				i++
-				value = words[i]
-			}
-			s.option(name, value)
-		} else if program == "rg" && word == "--files" && !strange {
-			lists = true
-		} else if !isOneOf(name, bareInSearch) {
-			strange, showsAll = true, showsAll || len(name) == 2 && attached && !isNumber(value) || abbreviates(name, "--regexp")
-			if !attached {
-				unknownAt = i
-			}
-		}
-	}
-	switch {
-	case showsAll:
-		s.patterns, operands = nil, append(operands, ".")
-	case s.patterns == nil && len(operands) > 0:
-		s.patterns, operands = append(doubtful, operands[0]), slices.Concat(operands[:min(len(doubtful), 1)], operands[1:])
-	case s.patterns == nil:
-		s.patterns = doubtful
-	}
-	if s.Folders = append(s.Folders, operands...); len(operands) == 0 || doubtful != nil {
-		s.Folders = append(s.Folders, ".")
-	}
-	if strange {
+	r := search{Sweep: s, program: Program(words[0]), showsAll: hasFlag(words, "-v", "-f", "--invert-match", "--file", "--passthru", "--passthrough")}
+	r.readWords(words)
+	r.sortOperands()
+	if r.strange {
 		s.only, s.except = nil, nil
 	}
-	if lists {
+	if r.listsNames {
 		s.only = []string{}
 	}
-	s.ignoreCase = strange || program == "ag" || hasFlag(words, "-i", "-S", "--ignore-case", "--smart-case")
-	s.skipsHidden = program == "rg" && !strange && s.only == nil && !hasFlag(words, "-u", "-t", "--hidden", "--type")
+	s.ignoreCase = r.strange || r.program == "ag" || hasFlag(words, "-i", "-S", "--ignore-case", "--smart-case")
+	s.skipsHidden = r.program == "rg" && !r.strange && s.only == nil && !hasFlag(words, "-u", "-t", "--hidden", "--type")
 	// BSD's --context takes a value only after "=".
 	if hasFlag(words, "-e", "-f", "--regexp", "--file", "--files") || slices.Contains(words, "--context") {
 		return 0
 	}
-	return patternAt
+	return r.patternAt
+}
+
+func (r *search) readWords(words []string) {
+	mayBeValue := false
+	for i := 1; i < len(words); i++ {
+		switch word := words[i]; {
+		case word == "--":
+			r.addOperands(i+1, words[i+1:]...)
+			return
+		case isFlag(word):
+			var tookNext bool
+			if tookNext, mayBeValue = r.readOption(word, words[i+1:]); tookNext {
+				i++
+			}
+		case mayBeValue:
+			if r.Folders, mayBeValue = append(r.Folders, word), false; len(r.operands) == 0 {
+				r.doubtful = append(r.doubtful, word)
+			}
+		default:
+			r.addOperands(i, word)
+		}
+	}
+}
+
+func (r *search) addOperands(at int, words ...string) {
+	if len(r.operands) == 0 && !r.strange {
+		r.patternAt = at
+	}
+	r.operands = append(r.operands, words...)
+}
+
+// readOption reports whether the option's value is the next word, and whether it may be.
+func (r *search) readOption(word string, later []string) (tookNext, mayTakeNext bool) {
+	bare, valued := searchLetters(r.program)
+	name, value, attached := strings.Cut(word, "=")
+	if word[1] != '-' {
+		rest := strings.TrimLeft(word[1:], bare)
+		if rest == "" {
+			return false, false
+		}
+		name, value, attached = "-"+rest[:1], rest[1:], len(rest) > 1
+	}
+	isShort := len(name) == 2
+	switch {
+	case isShort && strings.Contains(valued, name[1:]), isOneOf(name, valuedInSearch):
+		if tookNext = !attached && len(later) > 0; tookNext {
+			value = later[0]
+		}
+		r.option(name, value)
+	case r.program == "rg" && word == "--files" && !r.strange:
+		r.listsNames = true
+	case !isOneOf(name, bareInSearch):
+		r.strange, mayTakeNext = true, !attached
+		r.showsAll = r.showsAll || isShort && attached && !isNumber(value) || abbreviates(name, "--regexp")
+	}
+	return tookNext, mayTakeNext
+}
+
+// sortOperands tells patterns from folders. A word that could be either counts as both.
+func (r *search) sortOperands() {
+	folders := r.operands
+	switch {
+	case r.showsAll:
+		r.patterns, folders = nil, append(folders, ".")
+	case r.patterns != nil: // options gave them
+	case len(folders) == 0:
+		r.patterns = r.doubtful
+	default:
+		if r.patterns = append(r.doubtful, folders[0]); r.doubtful == nil {
+			folders = folders[1:]
+		}
+	}
+	if r.Folders = append(r.Folders, folders...); len(folders) == 0 || r.doubtful != nil {
+		r.Folders = append(r.Folders, ".")
+	}
 }
 
 // searchPattern returns the index of the word that is surely the pattern of grep or one of its like, or 0.

@@ -28,31 +28,45 @@ type Sweep struct {
 
 // Sweep returns what the command reads without naming it, or nil.
 func (c *Command) Sweep() *Sweep {
-	program, s := Program(c.Words[0]), &Sweep{Dir: c.operandDir()}
+	s := &Sweep{Dir: c.operandDir()}
 	whole := s.readOwn(c.Words)
-	runner := c
-	for runner != nil && runner.found == nil {
-		runner = runner.Outer
-	}
-	if runner == nil || c.seenInto || isOneOf(program, "ls stat file du echo rm rmdir basename dirname") {
-		if !whole {
-			return nil
+	if runner := c.runByFind(); runner != nil && !c.seenInto && !isOneOf(Program(c.Words[0]), readNoContent) {
+		s.addFound(runner.found, runner.Outer.Dir)
+		switch {
+		case whole: // it reads the folders that are found, whatever they hold
+			s.only = nil
+		case isOneOf(Program(c.Words[0]), showNoContent):
+			s.only = []string{}
 		}
-		return s
-	}
-	for _, folder := range runner.found.folders {
-		s.Folders = append(s.Folders, Join(runner.Outer.Dir, folder))
-	}
-	if runner.found.links {
-		s.linksNamed = runner.found.names
-	}
-	switch s.only, s.except, s.skipsHidden = runner.found.names, nil, false; {
-	case whole: // it reads the folders that are found, whatever they hold
-		s.only = nil
-	case isOneOf(program, "wc chmod touch"): // these show nothing
-		s.only = []string{}
+	} else if !whole {
+		return nil
 	}
 	return s
+}
+
+// What some programs do with the files that find hands to them.
+const (
+	readNoContent = "ls stat file du echo rm rmdir basename dirname"
+	showNoContent = "wc chmod touch"
+)
+
+// runByFind returns the command itself, or the nearest one around it, that find runs; or nil.
+func (c *Command) runByFind() *Command {
+	for c != nil && c.found == nil {
+		c = c.Outer
+	}
+	return c
+}
+
+// addFound adds what a find in dir hands over. Its choice of files replaces the command's own.
+func (s *Sweep) addFound(f *finding, dir string) {
+	for _, folder := range f.folders {
+		s.Folders = append(s.Folders, Join(dir, folder))
+	}
+	if f.links {
+		s.linksNamed = f.names
+	}
+	s.only, s.except, s.skipsHidden = f.names, nil, false
 }
 
 // readOwn reads a command's own words, and reports whether it reads whole folders.
