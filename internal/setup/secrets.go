@@ -12,9 +12,6 @@ import (
 	"github.com/ambit-gate/ambit/internal/secret"
 )
 
-// mark stands where a secret was. It is the audit log's own, so that both ways of finding one add up.
-const mark = "[redacted]"
-
 var (
 	assignment = pattern.Lazy(`([?&#]|^)([\w.-]+)=([^&#]+)`)
 	longRun    = pattern.Lazy(`(sha256:|[@#])?[\w+-]{16,}=*`)
@@ -42,10 +39,10 @@ func maskWord(before, word string) string {
 		return word[:len(word)-len(trimmed)] + maskHeader(name, trimmed)
 	}
 	if flag && secretName(before) && !strings.HasPrefix(before, "--no-") && !strings.HasPrefix(word, "--") && !onlyReferences(word) && !exists(word) {
-		return mark
+		return secret.Mark
 	}
 	if _, password, ok := strings.Cut(word, ":"); ok && (before == "-u" || before == "--user") && !setting().MatchString(password) {
-		return strings.TrimSuffix(word, password) + mark
+		return strings.TrimSuffix(word, password) + secret.Mark
 	}
 	return mask(word)
 }
@@ -56,7 +53,7 @@ func mask(text string) string {
 		parts := assignment().FindStringSubmatch(match)
 		inQuery, name, value := parts[1] != "", parts[2], parts[3]
 		if secretName(name) && !onlyReferences(value) && !exists(value) || inQuery && !plainQuery().MatchString(value) {
-			return strings.TrimSuffix(match, value) + mark
+			return strings.TrimSuffix(match, value) + secret.Mark
 		}
 		return match
 	})
@@ -74,7 +71,7 @@ func mask(text string) string {
 		if strings.ContainsAny(run, ":@#") || strings.HasPrefix(run, "--") || !looksRandom(run) {
 			return run
 		}
-		return mark
+		return secret.Mark
 	})
 }
 
@@ -99,7 +96,7 @@ func maskSetting(name, value string) string {
 	if literal == "" || !secretName(name) && mask(value) == value && (setting().MatchString(literal) || isPlace(literal) || onlyReferences(filepath.Dir(value))) {
 		return value
 	}
-	return mark
+	return secret.Mark
 }
 
 func maskHeader(name, value string) string {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/internal/source"
 )
 
@@ -51,7 +52,7 @@ func (s *Server) withoutSecrets(name string, vs variables) *Server {
 		maskOf := func(value string) string { return maskSetting(key, value) }
 		if s.fromEnvFile[key] {
 			v.CopyFrom = key + " in the envFile of " + s.Name
-			if maskOf = func(string) string { return mark }; vs[key] == nil {
+			if maskOf = func(string) string { return secret.Mark }; vs[key] == nil {
 				v.envFile = s.envFile
 			}
 		}

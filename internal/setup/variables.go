@@ -10,6 +10,7 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/pattern"
+	"github.com/ambit-gate/ambit/internal/secret"
 )
 
 // reference matches ${NAME}, ${NAME:-default}, ${env:NAME} and ${input:id}, and an escaped $${.
@@ -47,8 +48,8 @@ func (vs variables) write(text string, maskOf func(string) string, v Variable, s
 	if masked == judged {
 		return vs.translate(text)
 	}
-	before, after, _ := strings.Cut(masked, mark)
-	if judged != text || strings.Count(masked, mark) > 1 || strings.HasSuffix(before, "$") || strings.Contains(before+after, "${") {
+	before, after, _ := strings.Cut(masked, secret.Mark)
+	if judged != text || strings.Count(masked, secret.Mark) > 1 || strings.HasSuffix(before, "$") || strings.Contains(before+after, "${") {
 		before, after = "", ""
 	}
 	if before+after != "" && v.CopyFrom != commandLine {

@@ -40,6 +40,13 @@ func (c *Conn) expectedKey() linkKey {
 	return c.key(modern, !modern && c.pool.known.sessions)
 }
 
+// openLink returns the client's link if it has one, and does not acquire it.
+func (c *Conn) openLink() *link {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
+	return c.pool.links[c.expectedKey()]
+}
+
 func keysOf(owner string) []linkKey {
 	keys := make([]linkKey, 0, len(wire.Versions)*int(askAny+1))
 	for _, version := range wire.Versions {

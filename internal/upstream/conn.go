@@ -144,9 +144,7 @@ func (c *Conn) Notify(ctx context.Context, m *wire.Message, auth Auth) {
 			return
 		}
 	}
-	c.pool.mu.Lock()
-	l := c.pool.links[c.expectedKey()]
-	c.pool.mu.Unlock()
+	l := c.openLink()
 	if l == nil || c.modern || l.modern() || !l.private.Load() {
 		return
 	}

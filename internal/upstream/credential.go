@@ -122,11 +122,8 @@ func (t *tokenExchanger) exchange(auth Auth) (exchanged, error) {
 		// The body and the description may echo a token.
 		return exchanged{}, fmt.Errorf("the issuer refused the token exchange: HTTP %d %.32q", refusal.Response.StatusCode, refusal.ErrorCode)
 	}
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err
-	}
 	if err != nil {
-		return exchanged{}, fmt.Errorf("the token exchange failed: %w", err)
+		return exchanged{}, fmt.Errorf("the token exchange failed: %w", web.WithoutURL(err))
 	}
 	lifetime := unstatedLifetime
 	if !token.Expiry.IsZero() {

@@ -115,9 +115,7 @@ func (c *Conn) List(ctx context.Context, method string, auth Auth, maxAge time.D
 
 // Known returns what [Conn.List] would if that takes no waiting, and nil otherwise.
 func (c *Conn) Known(method string, maxAge time.Duration) *Listing {
-	c.pool.mu.Lock()
-	l := c.pool.links[c.expectedKey()]
-	c.pool.mu.Unlock()
+	l := c.openLink()
 	if l == nil {
 		return nil
 	}

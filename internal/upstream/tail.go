@@ -42,7 +42,7 @@ func (t *tail) text(c *Config) string {
 	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
 	for _, value := range slices.SortedFunc(maps.Values(c.Env), longestFirst) {
 		if value = strings.TrimSpace(value); len(value) >= shortestSecret {
-			text = strings.ReplaceAll(text, value, "[redacted]")
+			text = strings.ReplaceAll(text, value, secret.Mark)
 		}
 	}
 	text = strings.Join(strings.Fields(secret.Scrub(text)), " ")
