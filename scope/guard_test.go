@@ -25,6 +25,7 @@ func TestGuardInShellText(t *testing.T) {
 			"grep -r ambit .", "git commit -m 'Run ambit init, then edit ambit.yaml'", "echo ambit revoke", "mv src/a.go .", "cp src/a.go ..", "rm -rf src $X/build", "find . -name '*.pyc' -delete",
 			"find . -name '*.go' -exec wc {} +", "ambit explain --user a t", "ambit -c ambit.yaml check", "ambit --help", "ambit version", "go build ./cmd/ambit", "go test ./...", "echo $(date) $X",
 			"cat > README.md <<'E'\nRun ambit init and edit ambit.yaml\nE", "gh pr create --title 'ambit init is faster'", "bash -c 'echo ambit init'", "cd ambit && npm init", "mkdir -p .claude/commands",
+			"sed '1r ambit.yaml' main.go", "sed -e 's/ambit init/ambit serve/' main.go", "awk '/ambit init/ { print }' main.go", "sed -i 's/a/r/;s/w/see ambit.yaml/' src/w.go",
 			"git rm 'tmp*'", "git rm 'src/*.yaml'", "git checkout old -- src", "git restore --staged .claude", "cp -r src/ backup", "mv src lib", "cp main.go ~", "rsync -t main.go src",
 		},
 		fail: []string{
@@ -34,6 +35,9 @@ func TestGuardInShellText(t *testing.T) {
 			"cp -t . /tmp/ambit.yaml", "cp -r /tmp/.claude .", "dd of=ambit.yaml", "git checkout old ambit.yaml", "git rm ambit.yaml", "git diff --output=ambit.yaml", "ln -s ambit.yaml x", "chmod 0 ambit.yaml",
 			`python3 -c "open('ambit.yaml','w')"`, "cd src && rm ../ambit.yaml", "echo ambit.yaml | xargs rm", "rm -rf .claude", "mv .claude x", "rm -rf .", "rm -rf ~/state", "mv ../ws ../x", "find . -delete", "find -delete", "find -L . -delete",
 			"find . -name '*.yaml' -exec rm {} +", "echo 'rm ambit.yaml' | sh", "for f in main.go ambit.yaml src; do rm $f; done", "rm $(ls ambit.yaml)",
+			"sed 'w ambit.yaml' main.go", "sed -n -e 1p -e '$Wambit.yaml' main.go", "sed -ne's/r/x/gw ambit.yaml' main.go", "sed -ewambit.yaml main.go",
+			"sed '1{r peek/keys/root\n}' main.go", "sed --expression='w peek/new' main.go", "sed 'w $T/ws/ambit.yaml' main.go", "sed '1e ambit revoke' main.go",
+			"sed 's/.*/ambit revoke --user a/e' main.go", `awk 'BEGIN { system("ambit keys rotate") }'`, `awk '{ print | "ambit revoke" }' main.go`, "awk -f - <<E\nBEGIN { system(\"ambit revoke\") }\nE",
 			"git rm '*.yaml'", "git rm '.cl*json'", "git -C src rm '../amb*'", "git checkout old -- .claude", "git checkout old -m ambit.yaml", "cp -rT src .", "cp -r src/ .", "rsync -a src/ .",
 			"cp -t. /tmp/ambit.yaml", "cp -- -t /tmp/ambit.yaml .", "cp -rT 1 .", "cp -vt . /tmp/ambit.yaml", "mv --target-directory=. /tmp/ambit.yaml", "cd /tmp && cp --parents .claude/settings.json $T/ws",
 			"ambit revoke --user a", "ambit -c f keys rotate", "ambit --json task list", "ambit unheard-of", "/usr/local/bin/ambit init", "AMBIT.exe serve", "am'b'it hook x", "env X=1 ambit stdio", "ls; sudo -u a ambit task new",

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -185,23 +184,5 @@ func (a *analysis) embedded(o Operand) {
 	for piece := range strings.FieldsFuncSeq(word, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
 		o.Text = piece
 		a.operand(o)
-	}
-}
-
-// inlineCode notes the quoted strings in a program given to an interpreter.
-func (a *analysis) inlineCode(c *Command, input *string) {
-	if !isOneOf(strings.TrimRight(Program(c.Words[0]), "0123456789."), "python node perl ruby php deno bun awk gawk") {
-		return
-	}
-	if input != nil {
-		c.code = []string{*input}
-	}
-	for _, text := range slices.Concat(c.Words[1:], c.code) {
-		pieces := strings.FieldsFunc(" "+text, func(r rune) bool { return r == '"' || r == '\'' })
-		for i := 1; i < len(pieces); i++ {
-			if len(pieces[i]) > 1 && !strings.Contains(pieces[i], "\n") {
-				a.operand(Operand{Text: pieces[i], Dir: c.Dir, Kind: Maybe, Use: Change, Command: c, Index: len(c.Words)})
-			}
-		}
 	}
 }

@@ -62,12 +62,12 @@ func kindOf(program, previous, word string, first bool) Kind {
 }
 
 // MayRun returns the words that the command could run as another, for all that
-// is known of it: none if it only reads, and never a message or a pattern.
+// is known of it: only its code if it only reads, and never a message or a pattern.
 func (c *Command) MayRun() []string {
-	if useOf(c.Words) == Read {
-		return nil
-	}
 	words := slices.Clone(c.code)
+	if useOf(c.Words) == Read {
+		return words
+	}
 	for i := 1; i < len(c.Words) && !c.seenInto; i++ {
 		if kindOf(Program(c.Words[0]), c.Words[i-1], c.Words[i], false) == File {
 			words = append(words, c.Words[i])

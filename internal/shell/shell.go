@@ -69,7 +69,7 @@ type Command struct {
 	seenInto bool
 	// found is what the find command that runs this one hands to it.
 	found *finding
-	// code holds the program that an interpreter reads from its input.
+	// code holds the programs that an interpreter is given, if they may run a command.
 	code []string
 }
 
