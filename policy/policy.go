@@ -111,12 +111,9 @@ func (v Verdict) Allowed() bool {
 type Lack struct {
 	Agent string `json:"agent"`
 	// Rule is the first key that cut: "tools", "resources", "prompts",
-	// "categories", "actions" or "max_risk"; or [NoProfile].
+	// "categories", "actions" or "max_risk"; or "profile" if it has no capability at all.
 	Rule string `json:"rule"`
 }
-
-// NoProfile is the [Lack.Rule] of an agent that has no capability at all.
-const NoProfile = "profile"
 
 // A Denial is one of the operator's deny rules that held.
 type Denial struct {

@@ -74,7 +74,7 @@ func oracle(facts *Facts, item Item) (verdict Verdict) {
 
 func oracleCut(c *Capability, item Item, category string, rank int) string {
 	if c == nil {
-		return NoProfile
+		return "profile"
 	}
 	key, patterns := "tools", c.Tools
 	switch item.Kind {

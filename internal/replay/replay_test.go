@@ -101,6 +101,10 @@ func TestWhatChanges(t *testing.T) {
 		"a candidate that stops": {
 			was: anyTool, is: anyTool, scope: `{on_deny: stop, tools: {pay: {open: true}}}`, do: findAndPay("mode: audit"), want: "0 same, -2 pay revoked, -1 find tool-out-of-scope",
 		},
+		"a request about an MCP task is no call": {was: anyTool, is: "tools: [find]", want: "0 same, -1 pay capability", do: func(g *recordtest.Gate) {
+			pay(g, recordtest.Alice(), 1)
+			testkit.Must(g.Gate.RecordRequest(recordtest.Alice(), ambit.Call{Door: "gateway", Method: "tasks/get"}))(nil)
+		}},
 		"a holder's block stands": {was: anyTool, is: anyTool, scope: `allow: ["*"]`, want: "1 same", do: func(g *recordtest.Gate) {
 			holder := g.Task("mode: audit")
 			holder.Task.Blocks = append(holder.Task.Blocks, task.Block{Key: "holder", Scope: recordtest.Scope(t, "allow: [READ]")})
