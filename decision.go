@@ -56,9 +56,7 @@ func (g *Gate) Explain(ctx context.Context, caller Caller, call Call) *Decision 
 	return g.decide(ctx, caller, call, "")
 }
 
-// decide is the one decision. With no id it is a dry run. The task gate is
-// consulted even after the tool gate has refused, so that every layer can be
-// shown and a task that stops on a denial does stop.
+// decide is the one decision. With no id it is a dry run.
 func (g *Gate) decide(ctx context.Context, caller Caller, call Call, id string) *Decision {
 	call.Local = cmp.Or(call.Local, g.local)
 	d := &Decision{ID: id, gate: g, caller: caller, call: call, started: g.cfg.Now()}
@@ -67,15 +65,26 @@ func (g *Gate) decide(ctx context.Context, caller Caller, call Call, id string) 
 		steps += len(caller.Task.Blocks)
 	}
 	d.Steps = make([]audit.Step, 0, steps)
+	// Parsers read what an agent wrote. A panic in one must cost that call alone, and leave a record.
+	if err := recovered(func() error { d.passGates(ctx); return nil }); err != nil {
+		d.Ask = false
+		d.refuse("gate", policyUnavailable(err))
+	}
+	return d
+}
+
+// passGates consults the task gate even after the tool gate has refused, so
+// that every layer can be shown and a task that stops on a denial does stop.
+func (d *Decision) passGates(ctx context.Context) {
+	g := d.gate
 	if f := g.admit(ctx, &d.caller); f != nil {
 		d.refuse("caller", f)
-		return d
+		return
 	}
-	declaration := g.declaration(&call)
-	scoped := g.scoped(&call, declaration)
+	declaration := g.declaration(&d.call)
+	scoped := g.scoped(&d.call, declaration)
 	grantedBy := d.toolGate(ctx, declaration, &scoped)
 	d.taskGate(ctx, grantedBy, &scoped)
-	return d
 }
 
 func (d *Decision) dry() bool { return d.ID == "" }

@@ -83,6 +83,14 @@ func TestRoleOutageDeniesButMayList(t *testing.T) {
 	}
 }
 
+func TestAPanicWhileJudgingIsARecordedDenial(t *testing.T) {
+	f := newFixture(t, func(c *ambit.Config) { c.State = struct{ state.Store }{} })
+	f.expect(alice, "get_balance", ambit.CodePolicyUnavailable)
+	if r := f.last(); r.Decision != audit.Deny || r.Code != string(ambit.CodePolicyUnavailable) {
+		t.Errorf("recorded %+v", r)
+	}
+}
+
 func TestAgentGateLiftsOnlyCapabilities(t *testing.T) {
 	for mode, wouldDeny := range map[ambit.AgentGate]int{ambit.AgentGateAudit: 1, ambit.AgentGateOff: 0} {
 		f := newFixture(t, func(c *ambit.Config) {

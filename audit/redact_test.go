@@ -162,6 +162,7 @@ func FuzzRedact(f *testing.F) {
 		f.Add("input", text)
 	}
 	f.Add("a", "{\"b\" :\n[1e3, \"\\u0041\", {\"token\":7}]}")
+	f.Add("a", "0\v")
 	f.Add("\xff", strings.Repeat("[", 300)+strings.Repeat("]", 300))
 	f.Fuzz(func(t *testing.T, name, value string) {
 		r := &Record{Tool: name, Reason: value, Claims: jsontext.Value(value), Arguments: rawjson.Object{

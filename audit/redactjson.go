@@ -28,7 +28,7 @@ const (
 // value returns v as valid JSON on one line, without secrets. What does not fit
 // in room, or is not JSON at all, becomes a digest.
 func (x *redaction) value(v jsontext.Value, room, depth int) jsontext.Value {
-	v = bytes.TrimSpace(v)
+	v = bytes.Trim(v, " \t\r\n")
 	var out jsontext.Value
 	switch kind := v.Kind(); {
 	case kind == '{' || kind == '[':

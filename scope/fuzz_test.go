@@ -95,7 +95,7 @@ func FuzzCommand(f *testing.F) {
 			}
 		}
 		return true
-	}, "A=1 ls {a,b} | xargs -n1 ls > /w/f", "cd /w && sh -c 'ls' <<E\nx\nE", `find . -exec env ls {} \; $'\x41' $((1+1)) ${a:-b}`, "export A=1; [[ -f a ]]", "ls <(make) ${a[$(make)]}")
+	}, "A=1 ls {a,b} | xargs -n1 ls > /w/f", "cd /w && sh -c 'ls' <<E\nx\nE", `find . -exec env ls {} \; $'\x41' $((1+1)) ${a:-b}`, "export A=1; [[ -f a ]]", "ls <(make) ${a[$(make)]}", "ls&&<<E&\nx")
 }
 
 func FuzzGuard(f *testing.F) {

@@ -209,7 +209,7 @@ func (a *analysis) text(text, dir string) outcome {
 				a.giveUp("it is nested too deeply to judge")
 			}
 			a.opaque("it is not valid shell syntax")
-			break
+			continue // The parser has stopped, but may repeat its error, which after a break is a panic.
 		}
 		result = a.statement(stmt, result.all())
 	}
