@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit-gate/ambit/internal/exact"
 	"github.com/ambit-gate/ambit/internal/phrase"
 	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -148,9 +149,10 @@ func (d *draft) numbers(name string, samples []sample) learned {
 		if perRun[s.call.run] == nil {
 			perRun[s.call.run] = new(big.Rat)
 		}
-		// Only a number within a scope's limits has a key.
-		n, spent := new(big.Rat), perRun[s.call.run]
-		if keyOf(s.value) == "" || n.UnmarshalText(s.value) != nil || n.Sign() < 0 || keyOf(jsontext.Value(phrase.Decimal(spent.Add(spent, n)))) == "" {
+		n, err := exact.Number(s.value)
+		spent := perRun[s.call.run]
+		// Only a sum within a scope's limits has a key.
+		if err != nil || n.Sign() < 0 || keyOf(jsontext.Value(phrase.Decimal(spent.Add(spent, n)))) == "" {
 			return learned{rule: exactly(samples), why: "as recorded"}
 		}
 		if n.Cmp(highest) > 0 {

@@ -70,7 +70,7 @@ func (x *exchange) describe(ctx context.Context) upstream.Description {
 		{Name: "name", Value: rawjson.Quote("ambit")}, {Name: "version", Value: rawjson.Quote(buildinfo.Version())},
 	}}
 	var targets []*target
-	if x.Gate.Admit(ctx, x.caller) == nil {
+	if x.mayStartServers(ctx) {
 		targets = x.reachable()
 	}
 	var capabilities rawjson.Object

@@ -32,7 +32,7 @@ func (x *exchange) list(ctx context.Context) *wire.Message {
 		maxAge = listAge
 	}
 	var targets []*target
-	if !x.Config.Roster.Filter || x.Gate.Admit(ctx, x.caller) == nil {
+	if !x.Config.Roster.Filter || x.mayStartServers(ctx) {
 		targets = x.reachable()
 	}
 	listings := each(ctx, x.g, targets, func(ctx context.Context, t *target) (*upstream.Listing, error) {

@@ -123,7 +123,7 @@ func (x *exchange) divide(ctx context.Context, wanted subscription) (map[string]
 // List changes always are, since Ambit has its own to announce.
 func (x *exchange) attach(ctx context.Context, l *listener, wanted subscription, parts map[string]subscription) subscription {
 	agreed := wanted.listsOnly()
-	if x.Gate.Admit(ctx, x.caller) != nil {
+	if !x.mayStartServers(ctx) {
 		return agreed
 	}
 	answers := each(ctx, x.g, x.reachable(), func(_ context.Context, t *target) (got subscription, err error) {

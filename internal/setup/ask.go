@@ -60,9 +60,11 @@ func (r *run) ask(ctx context.Context, candidates []*addition) (answered []*addi
 	return answered, context.Cause(ctx)
 }
 
+var position = pattern.Lazy(`(?m)^.*?:\d+: (upstreams\.[^.:]*[.:] ?)?`)
+
 // withoutPositions drops the lines of a file that the user never sees.
 func withoutPositions(err error) error {
-	return errors.New(pattern.Lazy(`(?m)^.*?:\d+: (upstreams\.[^.:]*[.:] ?)?`)().ReplaceAllString(err.Error(), ""))
+	return errors.New(position().ReplaceAllString(err.Error(), ""))
 }
 
 func (r *run) skip(a *addition, err error, unset []string) {

@@ -4,12 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/ambit-gate/ambit/internal/pattern"
 )
 
 // bareAddress matches a URL that lacks its scheme, such as localhost:8000 or example.com/mcp.
-var bareAddress = regexp.MustCompile(`^\w[\w.-]*(:\d+(/|$)|\.[a-z]+/)`)
+var bareAddress = pattern.Lazy(`^\w[\w.-]*(:\d+(/|$)|\.[a-z]+/)`)
 
 // Given returns the server that a command line names: words are a URL or a command,
 // each of headers is "Name: value", and each of env is NAME or NAME=value.
@@ -19,7 +20,7 @@ func Given(name string, words, headers, env []string) (s *Server, err error) {
 		if s.URL = words[0]; len(words) > 1 {
 			return nil, errors.New("give one URL, and nothing after it")
 		}
-	} else if _, missing := os.Stat(words[0]); missing != nil && bareAddress.MatchString(first) {
+	} else if _, missing := os.Stat(words[0]); missing != nil && bareAddress().MatchString(first) {
 		return nil, errors.New("an address must start with http:// or https://")
 	} else if s.Dir, err = os.Getwd(); err != nil {
 		return nil, err
