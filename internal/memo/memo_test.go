@@ -4,10 +4,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
 func TestBoundedAndNeverWrong(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		m, last := Memo[int, int]{Room: 10, Size: func(v int) int { return v }}, map[int]int{}
 		key := rapid.IntRange(0, 20)
 		t.Repeat(map[string]func(*rapid.T){

@@ -3,13 +3,13 @@ package wire
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/rawjson"
 )
 
@@ -49,13 +49,10 @@ func TestRoomKeepsAQuarterFromAnyOneCaller(t *testing.T) {
 }
 
 func TestAMessageHasBoundedMembers(t *testing.T) {
-	var members strings.Builder
 	// The envelope has five.
-	for i := range MaxMembers - 6 {
-		fmt.Fprintf(&members, `"%d":0,`, i)
-	}
+	members := testkit.Numbered(`"%d":0,`, MaxMembers-6)
 	for last, want := range map[string]error{`"a":0`: nil, `"a":0,"b":0`: rawjson.ErrTooMany} {
-		_, err := Parse([]byte(`{"jsonrpc":"2.0","id":1,"method":"m","params":{"arguments":{` + members.String() + last + `}}}`))
+		_, err := Parse([]byte(`{"jsonrpc":"2.0","id":1,"method":"m","params":{"arguments":{` + members + last + `}}}`))
 		if !errors.Is(err, want) {
 			t.Errorf("ending in %s: %v, want %v", last, err, want)
 		}
