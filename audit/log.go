@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -100,7 +99,7 @@ func Open(dir string, key []byte, options Options) (*Log, error) {
 		options.SegmentSize = 64 << 20
 	}
 	l := &Log{
-		redactor: newRedactor(bytes.Clone(key)),
+		redactor: newRedactor(key),
 		writer:   writer{dir: dir, options: options, signer: newSigner(key), sync: (*os.File).Sync},
 	}
 	if err := l.writer.locked(func() error { return nil }); err != nil {
@@ -124,6 +123,7 @@ func failure(err error) error {
 // and it reaches the disk within 100 ms. After a failed write or sync it returns
 // an error until the disk works again.
 func (l *Log) Record(r *Record) error {
+	coalesce.Stage()
 	clean, it := l.redactor.record(r), newItem(typeDecision)
 	defer it.release()
 	it.body = appendRecord(it.body, &clean)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/secret"
 	"github.com/ambit-gate/ambit/rawjson"
+	"github.com/zeebo/blake3"
 )
 
 // Limits on what one record keeps, in bytes or elements.
@@ -53,18 +54,25 @@ func (s *redactingSink) Finish(id string, o Outcome) error {
 	return s.next.Finish(id, s.redactor.outcome(o))
 }
 
-type redactor struct{ signers sync.Pool }
+type redactor struct{ hashers sync.Pool }
 
 func newRedactor(key []byte) *redactor {
-	return &redactor{sync.Pool{New: func() any { return newSigner(key) }}}
+	var own [32]byte
+	blake3.DeriveKey("ambit audit: cut values", key, own[:])
+	return &redactor{sync.Pool{New: func() any {
+		h, _ := blake3.NewKeyed(own[:]) // It fails only for a key of another size.
+		return h
+	}}}
 }
 
 // digest stands in for data. It is keyed, or a short secret inside a known text
-// could be guessed from it. No line starts with its prefix, so it signs none.
+// could be guessed from it. HMAC-SHA256 would be a sixth of a large call's cost.
 func (r *redactor) digest(data []byte) string {
-	s := r.signers.Get().(*signer)
-	defer r.signers.Put(s)
-	return fmt.Sprintf(secret.CutMark+"%d bytes, hmac-sha256:%s]", len(data), s.sign([]byte("cut:"), data))
+	h := r.hashers.Get().(*blake3.Hasher)
+	defer r.hashers.Put(h)
+	h.Reset()
+	_, _ = h.Write(data)
+	return fmt.Sprintf(secret.CutMark+"%d bytes, keyed-blake3:%x]", len(data), h.Sum(nil)[:macLength/2])
 }
 
 // A redaction is the work on one record or outcome.

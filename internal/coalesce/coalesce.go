@@ -15,6 +15,17 @@ const probeEvery = 16
 
 var errPanicked = errors.New("the shared work panicked")
 
+// crowded is whether the latest caller found its work shared of late.
+var crowded atomic.Bool
+
+// Stage lets the calls that are ready to run catch up, if there are any. Calls that
+// take a step together find its code in the processor's caches, and wake their peer once.
+func Stage() {
+	if crowded.Load() {
+		runtime.Gosched()
+	}
+}
+
 // Work is something that one run does for all who wait. The zero value is ready for use.
 type Work[T any] struct {
 	// begun counts runs, and lastShared is the last one that served several callers.
@@ -29,7 +40,12 @@ type Work[T any] struct {
 // singleflight, it never joins one that is under way, which may have missed a change.
 func (w *Work[T]) Do(run func() (T, error)) (T, error) {
 	asked := w.begun.Load()
-	if shared := w.lastShared.Load(); shared > 0 && asked < shared+probeEvery || asked%probeEvery == probeEvery-1 {
+	shared := w.lastShared.Load()
+	busy := shared > 0 && asked < shared+probeEvery
+	if busy != crowded.Load() {
+		crowded.Store(busy)
+	}
+	if busy || asked%probeEvery == probeEvery-1 {
 		// Calls that are ready to run get this far too. With none, this would only wake a thread.
 		runtime.Gosched()
 	}
