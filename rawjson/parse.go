@@ -20,6 +20,8 @@ const splitLevels = 3
 // deepLevels reaches the rules of a scope in a token's block, and the fields of those.
 const deepLevels = 8
 
+const space = " \t\r\n"
+
 // ErrTooDeep reports nesting past [MaxDepth].
 var ErrTooDeep = fmt.Errorf("JSON is nested more than %d levels deep", MaxDepth)
 
@@ -28,29 +30,53 @@ var ErrTooMany = errors.New("the JSON has too many members or elements")
 
 // Parse reads one JSON object. It refuses a repeated name at any depth, invalid
 // UTF-8, nesting past [MaxDepth], and anything after the object.
-func Parse(data []byte) (Object, error) { return newScanner(data).parse(splitLevels, math.MaxInt) }
+func Parse(data []byte) (Object, error) { return parse(data, reading{splitLevels, math.MaxInt, false}) }
 
 // ParseUpTo is [Parse] for a stranger's text. It stops at limit members in the first three levels, which it holds apart.
 func ParseUpTo(data []byte, limit int) (Object, error) {
-	return newScanner(data).parse(splitLevels, limit)
+	return parse(data, reading{splitLevels, limit, false})
 }
 
 // ParseDeep is [Parse] for a small document whose nested objects will all be read.
-func ParseDeep(data []byte) (Object, error) { return newScanner(data).parse(deepLevels, math.MaxInt) }
+func ParseDeep(data []byte) (Object, error) {
+	return parse(data, reading{deepLevels, math.MaxInt, false})
+}
 
 // ParseLoose is [Parse] for what servers send back, where text cut in the middle
 // of a character is common and must still be relayed. It takes nesting of 10,000
 // levels, which spares a large result a second pass.
 func ParseLoose(data []byte) (Object, error) {
-	s := newScanner(data, jsontext.AllowInvalidUTF8(true))
-	s.anyDepth = true
-	return s.parse(splitLevels, math.MaxInt)
+	return parse(data, reading{splitLevels, math.MaxInt, true})
 }
 
-func (s *scanner) parse(levels, limit int) (Object, error) {
+// A reading splits so many levels, which may hold limit members between them.
+type reading struct {
+	levels, limit int
+	loose         bool
+}
+
+func parse(data []byte, how reading) (Object, error) {
+	s := newScanner(data)
 	defer s.release()
-	s.members, s.limit = 0, limit
-	o, err := s.object(levels)
+	if len(data) >= minOutlined && s.outline.draw(data) {
+		// An error must name its place in the document itself.
+		if o, err := s.parse(s.outline.text, how); err == nil {
+			return o, nil
+		}
+	}
+	s.outline.cuts = s.outline.cuts[:0]
+	return s.parse(data, how)
+}
+
+var looseText = []jsontext.Options{jsontext.AllowInvalidUTF8(true)}
+
+func (s *scanner) parse(text []byte, how reading) (Object, error) {
+	if s.reading, s.members = how, 0; how.loose {
+		s.begin(text, looseText...)
+	} else {
+		s.begin(text)
+	}
+	o, err := s.object(how.levels)
 	if err != nil {
 		return nil, err
 	}
@@ -62,8 +88,9 @@ func Elements(data []byte) ([]jsontext.Value, error) { return ElementsUpTo(data,
 
 // ElementsUpTo is [Elements], and stops at limit.
 func ElementsUpTo(data []byte, limit int) ([]jsontext.Value, error) {
-	s := newScanner(data, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	s := newScanner(data)
 	defer s.release()
+	s.begin(data, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if err := s.open('[', "array"); err != nil {
 		return nil, err
 	}
@@ -90,24 +117,36 @@ type scanner struct {
 	dec  jsontext.Decoder
 	buf  bytes.Buffer
 	data []byte
-	// members counts those that were split, up to limit.
-	members, limit int
-	anyDepth       bool
+	// The decoder reads the outline in place of data, if that has any cuts.
+	outline outline
+	reading
+	// members counts those that were split.
+	members int
 }
 
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
-func newScanner(data []byte, opts ...jsontext.Options) *scanner {
+func newScanner(data []byte) *scanner {
 	s := scanners.Get().(*scanner)
-	// The decoder reads a bytes.Buffer in place, with no copy.
-	s.data, s.buf, s.anyDepth = data, *bytes.NewBuffer(data), false
-	s.dec.Reset(&s.buf, opts...)
+	s.data = data
 	return s
 }
 
+func (s *scanner) begin(text []byte, opts ...jsontext.Options) {
+	// The decoder reads a bytes.Buffer in place, with no copy.
+	s.buf, s.outline.passed = *bytes.NewBuffer(text), 0
+	s.dec.Reset(&s.buf, opts...)
+}
+
+// offset is where the decoder stood in data, so many bytes of its own ago.
+func (s *scanner) offset(back int) int { return s.outline.inDocument(int(s.dec.InputOffset()) - back) }
+
 func (s *scanner) release() {
-	s.data, s.buf = nil, bytes.Buffer{}
-	s.dec.Reset(&s.buf)
+	if s.outline.cuts = s.outline.cuts[:0]; cap(s.outline.text) > maxKeptOutline {
+		s.outline = outline{}
+	}
+	s.data, s.loose = nil, false
+	s.begin(nil)
 	scanners.Put(s)
 }
 
@@ -120,7 +159,7 @@ func (s *scanner) open(kind jsontext.Kind, what string) error {
 }
 
 func (s *scanner) end() error {
-	if len(bytes.TrimLeft(s.data[s.dec.InputOffset():], " \t\r\n")) > 0 {
+	if len(bytes.TrimLeft(s.data[s.offset(0):], space)) > 0 {
 		return errors.New("unexpected text after the JSON value")
 	}
 	return nil
@@ -142,10 +181,10 @@ func (s *scanner) object(levels int) (Object, error) {
 		}
 		m := Member{Name: name.String()}
 		if levels > 1 && s.dec.PeekKind() == '{' {
-			start := int(s.dec.InputOffset())
+			start := s.offset(0)
 			start += bytes.IndexByte(s.data[start:], '{')
 			m.split, err = s.object(levels - 1)
-			end := int(s.dec.InputOffset())
+			end := s.offset(0)
 			m.Value = s.data[start:end:end]
 		} else {
 			m.Value, err = s.value()
@@ -166,11 +205,11 @@ func (s *scanner) value() (jsontext.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !s.anyDepth && tooDeep(v, MaxDepth-s.dec.StackDepth()) {
+	if !s.loose && tooDeep(v, MaxDepth-s.dec.StackDepth()) {
 		return nil, ErrTooDeep
 	}
-	end := int(s.dec.InputOffset())
-	return s.data[end-len(v) : end : end], nil
+	start, end := s.offset(len(v)), s.offset(0)
+	return s.data[start:end:end], nil
 }
 
 // TooDeep reports whether a valid value is nested past [MaxDepth].
@@ -196,16 +235,20 @@ func tooDeep(v jsontext.Value, room int) bool {
 	return false
 }
 
-// endOfString returns where the valid string that opens at i closes: at the first quote after an even number of backslashes.
+// endOfString returns where the valid string that opens at i closes.
 func endOfString(v []byte, i int) int {
 	for {
-		i += 1 + bytes.IndexByte(v[i+1:], '"')
-		plain := i - 1
-		for v[plain] == '\\' {
-			plain--
-		}
-		if (i-plain)%2 == 1 {
+		if i += 1 + bytes.IndexByte(v[i+1:], '"'); !isEscaped(v, i) {
 			return i
 		}
 	}
+}
+
+// isEscaped reports whether an odd number of backslashes comes before i, which is within a string or ends it.
+func isEscaped(v []byte, i int) bool {
+	plain := i - 1
+	for v[plain] == '\\' {
+		plain--
+	}
+	return (i-plain)%2 == 0
 }
