@@ -47,6 +47,7 @@ type Verifier struct {
 	providers []*provider
 	byIss     map[string]*provider
 	memo      memo.Memo[digest, verified]
+	door      memo.Doorkeeper
 	log       *slog.Logger
 	now       func() time.Time
 }
@@ -128,7 +129,9 @@ func (v *Verifier) Verify(ctx context.Context, bearer string) (*Identity, error)
 	if id := result.identity; id.Unreadable != nil {
 		v.log.WarnContext(ctx, "a token does not say who acts, so its calls are denied", "principal", id.Principal, "reason", id.Unreadable)
 	}
-	v.memo.Put(sum, result)
+	if v.door.SeenLately(sum) || result.identity.Unreadable != nil {
+		v.memo.Put(sum, result)
+	}
 	return result.identity, nil
 }
 

@@ -45,8 +45,10 @@ func token(t testing.TB, idp *devissuer.Issuer, extra string) string {
 	return idp.Token(all)
 }
 
+// verify does so twice, as a token is memoized only when it comes again.
 func verify(t *testing.T, v *Verifier, bearer string) *Identity {
 	t.Helper()
+	_, _ = v.Verify(t.Context(), bearer)
 	id, err := v.Verify(t.Context(), bearer)
 	testkit.NoError(t, err)
 	return id

@@ -22,8 +22,8 @@ func proofToken() string {
 func bothWays(t *testing.T, signed string, test func(*testing.T, *Verifier)) {
 	for _, size := range []int{0, memoRoom} {
 		v := newVerifier(testKeys, size)
-		if _, proof, err := v.Verify(signed, request, now); err != nil || proof == nil {
-			t.Fatalf("proof %v, error %v", proof, err)
+		if _, proof, err := v.Verify(signed, request, now); err != nil || proof == nil || remembered(t, v, signed) != (size > 0) {
+			t.Fatalf("with a memo of %d: proof %v, error %v", size, proof, err)
 		}
 		t.Run(fmt.Sprint("memo of ", size), func(t *testing.T) { test(t, v) })
 	}

@@ -33,6 +33,7 @@ type memoEntry struct {
 // A taskMemo keeps large tasks apart, so that ordinary ones never fill the room that those need.
 type taskMemo struct {
 	usual, large memo.Memo[memoKey, memoEntry]
+	door         memo.Doorkeeper
 }
 
 func (m *taskMemo) get(key memoKey) (memoEntry, bool) {
@@ -45,7 +46,7 @@ func (m *taskMemo) get(key memoKey) (memoEntry, bool) {
 func (m *taskMemo) put(key memoKey, e memoEntry) {
 	if e.size > m.usual.Room/largeRooms {
 		m.large.Put(key, e)
-	} else {
+	} else if m.door.SeenLately(key.body) {
 		m.usual.Put(key, e)
 	}
 }

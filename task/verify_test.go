@@ -48,9 +48,8 @@ func extends(a, b *Task) bool {
 func TestRetiredKeyBitesThroughTheMemo(t *testing.T) {
 	ring := testRing{"k1": testKey}
 	v, token := NewVerifier(&ring), testkit.Must(Mint(&ring, grant()))
-	first, _, _ := v.Verify(token, request, now)
-	if second, _, err := v.Verify(token, request, now); err != nil || first != second {
-		t.Fatalf("not memoized: %v", err)
+	if !remembered(t, v, token) {
+		t.Fatal("not memoized")
 	}
 	ring["k1"] = make([]byte, 32)
 	_, _, err := v.Verify(token, request, now)
@@ -60,9 +59,10 @@ func TestRetiredKeyBitesThroughTheMemo(t *testing.T) {
 	wantInvalid(t, err, "retired")
 }
 
-// remembered reports whether the Verifier gives the very same task twice.
-func remembered(t *testing.T, v *Verifier, token string) bool {
+// remembered reports whether the Verifier gives the very same task twice, once the token has come again.
+func remembered(t testkit.T, v *Verifier, token string) bool {
 	t.Helper()
+	_, _, _ = v.Verify(token, request, now)
 	first, _, err := v.Verify(token, request, now)
 	testkit.NoError(t, err)
 	second, _, _ := v.Verify(token, request, now)
@@ -171,7 +171,9 @@ func TestNoChangeGivesMoreAuthority(t *testing.T) {
 		blocks := rapid.SliceOfN(rapid.SampledFrom(blockTexts), 1, 4).Draw(t, "blocks")
 		token := withBlocks(root, blocks...)
 		held, _, err := v.Verify(token, request, now)
-		testkit.NoError(t, err)
+		if testkit.NoError(t, err); !remembered(t, v, token) {
+			t.Fatal("not memoized")
+		}
 		signed := testkit.Must(sign(token, request, now, "0123456789abcdef"))
 
 		// Blocks dropped or reordered, under the signature that the holder has.

@@ -1,6 +1,8 @@
 package memo
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -61,5 +63,15 @@ func TestRefusesWhatWouldFillIt(t *testing.T) {
 	m.Put("huge", 11)
 	if _, ok := m.Get("huge"); ok {
 		t.Error("kept more than it has room for")
+	}
+}
+
+func TestDoorkeeperAdmitsOnlyWhatComesAgain(t *testing.T) {
+	var door Doorkeeper
+	for i := range 10_000 {
+		digest := sha256.Sum256(fmt.Append(nil, i))
+		if door.SeenLately(digest) || !door.SeenLately(digest) {
+			t.Fatalf("digest %d was taken for an old one, or not known again", i)
+		}
 	}
 }
