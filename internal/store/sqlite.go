@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,9 @@ type sqlite struct {
 	// group is the transaction that updates may join, if there is one. It is guarded by joining.
 	joining turn
 	group   *group
+	// batch is the one that is still gathering, if any.
+	batching sync.Mutex
+	batch    *batch
 
 	revoked atomic.Pointer[signalledSet]
 	looks   coalesce.Work[signal]

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ambit-gate/ambit/internal/testkit"
@@ -75,4 +76,33 @@ func TestALostGroupFailsEveryMember(t *testing.T) {
 		})
 	}
 	callers.Wait()
+}
+
+// A mark is visible elsewhere when it returns, and just one of those who set it is told that it is fresh.
+func TestConcurrentMarksAreStoredAndFreshOnce(t *testing.T) {
+	p := place{dir: t.TempDir()}
+	s, other := p.open(t), p.open(t)
+	var callers sync.WaitGroup
+	var freshOnes atomic.Int32
+	for caller := range 16 {
+		callers.Go(func() {
+			for n := range 30 {
+				ctx, hangUp := context.WithCancel(t.Context())
+				if caller == 0 {
+					go hangUp()
+				}
+				fresh, err := s.Mark(ctx, "task", fmt.Sprint(n), later)
+				if hangUp(); fresh {
+					freshOnes.Add(1)
+				}
+				if err != nil && caller != 0 || err == nil && !marked(other, fmt.Sprint(n)) {
+					t.Errorf("caller %d's mark %d is not stored: %v", caller, n, err)
+				}
+			}
+		})
+	}
+	callers.Wait()
+	if freshOnes.Load() != 30 {
+		t.Errorf("30 marks were fresh %d times", freshOnes.Load())
+	}
 }
