@@ -3,7 +3,9 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -41,6 +43,43 @@ func TestRelayBoundsTheRepliesOfABatch(t *testing.T) {
 	for range 2 {
 		wantVerdict(t, c.call("big", `{"size":400000}`), "ok") // so each reply has given its room back
 	}
+}
+
+// Large bodies are read into memory that is used again.
+func TestRelayKeepsConcurrentLargeCallsApart(t *testing.T) {
+	t.Parallel()
+	m := newMock(t, mockScript{Modern: true})
+	m.url = plainReplies(t, m.server)
+	s := relayProject(t, m.upstream("m", relayTools)).serve(relayWho...)
+	var callers sync.WaitGroup
+	for caller := range 8 {
+		c := s.connect(clientOptions{modern: caller%2 == 0})
+		callers.Go(func() {
+			for n := range 10 {
+				arguments := `{"text":"` + strings.Repeat(fmt.Sprintf("%d of %d; ", n, caller), 2500+caller%3*300) + `"}`
+				wantVerdict(t, c.call("delete_it", arguments), "tool-gate/capability")
+				if got := c.call("echo", arguments).text(); got != arguments {
+					t.Errorf("call %d of caller %d got %d bytes back, from %.40s", n, caller, len(got), got)
+				}
+			}
+		})
+	}
+	callers.Wait()
+}
+
+// plainReplies serves a mock's one event as a JSON body.
+func plainReplies(t *testing.T, mock http.Handler) (url string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		events := httptest.NewRecorder()
+		mock.ServeHTTP(events, r)
+		reply := strings.TrimPrefix(events.Body.String(), "data: ")
+		w.Header().Set("Content-Length", fmt.Sprint(len(reply)))
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(events.Code)
+		fmt.Fprint(w, reply)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
 }
 
 func TestRelayRefusesWhatItCannotJudge(t *testing.T) {

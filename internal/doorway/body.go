@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/ambit-gate/ambit/internal/wire"
+	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/task"
 )
 
@@ -19,6 +20,8 @@ type Body struct {
 	Messages []wire.Incoming
 	Batch    bool
 	err      error
+	// lent is memory that holds a call's arguments, and nothing else that was parsed.
+	lent []byte
 }
 
 // Read reads and parses the body, once.
@@ -30,10 +33,34 @@ func (b *Body) Read() error {
 	if errors.Is(err, wire.ErrTooLarge) {
 		err = fmt.Errorf("%w (limits.message_size)", err)
 	}
-	if b.err = err; err == nil {
-		b.Messages, b.Batch = wire.ParseAll(data)
+	if b.err = err; err != nil {
+		return err
 	}
-	return b.err
+	b.Messages, b.Batch = wire.ParseAll(data)
+	if m := b.Messages[0]; wire.Reusable(len(data)) && !b.Batch && m.Err == nil && m.IsRequest() {
+		copyAllButArguments(m.Message)
+		b.lent = data
+	}
+	return nil
+}
+
+// copyAllButArguments is for ids, tokens and capabilities, which may be kept past the call.
+func copyAllButArguments(m *wire.Message) {
+	m.ID = m.ID.Clone()
+	for i, member := range m.Params {
+		if member.Name != "arguments" {
+			m.Params[i] = rawjson.Member{Name: member.Name, Value: member.Value.Clone()}
+		}
+	}
+	for i, member := range m.Extra {
+		m.Extra[i] = rawjson.Member{Name: member.Name, Value: member.Value.Clone()}
+	}
+}
+
+// GiveBack says that the arguments will not be read again. It need not be called.
+func (b *Body) GiveBack() {
+	wire.GiveBack(b.lent)
+	b.lent = nil
 }
 
 // Covered is what a signature on this request must cover. None covers a batch.

@@ -42,6 +42,8 @@ type exchange struct {
 	prompted string
 	// unreadable is set for a request that was refused before it reached a handler.
 	unreadable bool
+	// concluded is set for a call that has had its last reply, after which nothing reads that or its arguments.
+	concluded bool
 }
 
 type handler struct {

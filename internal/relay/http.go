@@ -142,6 +142,10 @@ func (x *exchange) post(r *http.Request, out *response, body *doorway.Body) {
 		out.w.Header().Set(wire.HeaderSession, x.session.id)
 	}
 	out.finish(x.statusOf(reply), false, reply)
+	if x.concluded {
+		body.GiveBack()
+		claim.GiveBack()
+	}
 }
 
 func (x *exchange) statusOf(reply *wire.Message) int {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ambit-gate/ambit/internal/express"
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
@@ -109,11 +110,13 @@ func (r *response) finish(status int, batch bool, replies ...*wire.Message) {
 		_ = r.write(data)
 	case len(replies) == 0:
 		r.w.WriteHeader(status)
-	case !batch && replies[0].Size() > pieceSize:
-		r.writeJSON(status, replies[0].Pieces()...)
-	default:
+	case batch:
 		data = appendReplies(data, batch, replies)
-		r.writeJSON(status, data)
+		r.writeJSON(status, data, nil, nil)
+	default:
+		var largest, rest []byte
+		data, largest, rest = replies[0].Pieces(data)
+		r.writeJSON(status, data, largest, rest)
 	}
 	r.over = true
 	if cap(data) <= pieceSize {
@@ -122,18 +125,15 @@ func (r *response) finish(status int, batch bool, replies ...*wire.Message) {
 	}
 }
 
-func (r *response) writeJSON(status int, pieces ...[]byte) {
-	size := 0
-	for _, piece := range pieces {
-		size += len(piece)
-	}
+func (r *response) writeJSON(status int, start, middle, end []byte) {
+	size := len(start) + len(middle) + len(end)
 	h := r.w.Header()
 	h["Content-Type"], h["Content-Length"] = jsonType, []string{strconv.Itoa(size)}
 	r.w.WriteHeader(status)
-	for _, piece := range pieces {
-		if r.write(piece) != nil {
-			return
-		}
+	if w, ok := r.w.(express.PieceWriter); ok && size <= pieceSize {
+		_ = w.WritePieces(time.Now().Add(stallLimit), start, middle, end)
+	} else if r.write(start) == nil && r.write(middle) == nil {
+		_ = r.write(end)
 	}
 }
 

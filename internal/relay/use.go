@@ -149,6 +149,7 @@ func (x *exchange) forward(ctx context.Context, r *route, call *ambit.Call, d *a
 	if reply.Result.Get("cacheScope") != nil {
 		reply.Result = private(reply.Result)
 	}
+	x.concluded = true
 	return conclude(r, d, reply)
 }
 

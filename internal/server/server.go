@@ -15,6 +15,7 @@ import (
 	"github.com/ambit-gate/ambit/internal/alert"
 	"github.com/ambit-gate/ambit/internal/app"
 	"github.com/ambit-gate/ambit/internal/console"
+	"github.com/ambit-gate/ambit/internal/express"
 	"github.com/ambit-gate/ambit/internal/relay"
 	"github.com/ambit-gate/ambit/internal/web"
 )
@@ -34,7 +35,7 @@ type Server struct {
 	gateway  *relay.Gateway
 	console  *console.Console
 	listener net.Listener
-	http     *http.Server
+	http     *express.Server
 	probes   *probes
 	// metrics is nil unless they have an address of their own.
 	metrics *http.Server
@@ -44,10 +45,10 @@ type Server struct {
 func Listen(ctx context.Context, a *app.App, address string) (*Server, error) {
 	cfg := a.Current().Config
 	address = cmp.Or(address, cfg.Listen)
-	s := &Server{app: a, probes: &probes{app: a}, http: &http.Server{
+	s := &Server{app: a, probes: &probes{app: a}, http: &express.Server{Server: http.Server{
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderSize,
 		ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
-	}}
+	}}}
 	if cfg.TLS.Cert != "" {
 		certificate, err := newCertificate(cfg.TLS.Cert, cfg.TLS.Key, a.Log)
 		if err != nil {

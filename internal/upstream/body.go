@@ -27,7 +27,7 @@ func (x *exchange) readBody(response *http.Response, limit int) (body []byte, er
 		if err := x.makeRoom(int(size)); err != nil {
 			return nil, err
 		}
-		body = make([]byte, size)
+		body = wire.Borrow(int(size))
 		_, err = io.ReadFull(response.Body, body)
 	default:
 		body, err = x.readUnsized(response.Body, limit)
@@ -56,13 +56,7 @@ func (x *exchange) readUnsized(r io.Reader, limit int) ([]byte, error) {
 		return buffer.Bytes(), err
 	}
 	defer scratch.Put(buffer)
-	return bytes.Clone(buffer.Bytes()), err
-}
-
-func putScratch(buffer *bytes.Buffer) {
-	if buffer.Cap() <= maxScratch {
-		scratch.Put(buffer)
-	}
+	return append(wire.Borrow(buffer.Len())[:0], buffer.Bytes()...), err
 }
 
 // excerpt reads the start of a body that holds no result, and closes it. A short body then leaves its connection reusable.

@@ -29,6 +29,8 @@ type Claim struct {
 	// shrink is set while the claim holds room, which is for one reply at a time.
 	shrink   func(to int64)
 	released bool
+	// lent is the memory of the last answer to a call.
+	lent []byte
 }
 
 // NewClaim returns a claim that holds nothing yet.
@@ -58,6 +60,16 @@ func (c *Claim) Release() {
 	c.released = true
 	c.mu.Unlock()
 	c.keep(0)
+}
+
+// GiveBack says that the call's reply will not be read again. It need not be called.
+func (c *Claim) GiveBack() { wire.GiveBack(c.lend(nil)) }
+
+func (c *Claim) lend(body []byte) (before []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	before, c.lent = c.lent, body
+	return before
 }
 
 // take waits for room for a reply of at most size bytes. It holds none meanwhile, so claims cannot wait for each other.

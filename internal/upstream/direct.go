@@ -6,10 +6,13 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/http"
 	"slices"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/wire"
 )
 
 const maxIdleConns = 1024
@@ -34,6 +37,9 @@ type directConn struct {
 	// limit bounds a response's head. The reader of its body has a limit of its own.
 	limit  io.LimitedReader
 	reader *bufio.Reader
+	// last is what lastHead says, if its body's length was known.
+	last     *http.Response
+	lastHead wire.LastHead
 	// released is zero until the connection has been idle.
 	released time.Time
 }

@@ -3,11 +3,15 @@ package upstream
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"math"
 	"net/http"
 	"sync"
 	"sync/atomic"
+
+	"github.com/ambit-gate/ambit/internal/coalesce"
+	"github.com/ambit-gate/ambit/internal/wire"
 )
 
 const maxResponseHead = 1 << 20
@@ -21,7 +25,7 @@ func (l *line) hangUp() {
 	}
 }
 
-func (d *direct) roundTrip(ctx context.Context, l *line, request encoded) (*http.Response, error) {
+func (d *direct) roundTrip(ctx context.Context, l *line, request *encoded) (*http.Response, error) {
 	body := &directBody{from: d, line: l}
 	if l == nil {
 		body.line = new(line)
@@ -54,7 +58,8 @@ type directBody struct {
 }
 
 // ask sends the request on the newest connection that is still good, and reads the response's head.
-func (b *directBody) ask(ctx context.Context, request encoded) (_ *http.Response, err error) {
+func (b *directBody) ask(ctx context.Context, request *encoded) (_ *http.Response, err error) {
+	coalesce.Stage()
 	var writeErr error
 	for sent := false; !sent; {
 		b.line.hangUp()
@@ -80,16 +85,16 @@ func (b *directBody) ask(ctx context.Context, request encoded) (_ *http.Response
 }
 
 // send sends nothing on a connection that was closed, or spoken on, while idle.
-func (c *directConn) send(request encoded) (sent bool, err error) {
+func (c *directConn) send(request *encoded) (sent bool, err error) {
 	if c.released.IsZero() {
-		return true, request.writeTo(c)
+		return true, request.writeTo(c.TCPConn)
 	}
 	// The read that finds the connection quiet also begins the wait for the answer.
 	waitErr := c.raw.Read(func(fd uintptr) (done bool) {
 		if sent || !isQuiet(fd) {
 			return true
 		}
-		sent, err = true, request.writeTo(c)
+		sent, err = true, request.writeTo(c.TCPConn)
 		return err != nil
 	})
 	return sent, cmp.Or(err, waitErr)
@@ -97,10 +102,23 @@ func (c *directConn) send(request encoded) (sent bool, err error) {
 
 func (c *directConn) readHead() (*http.Response, error) {
 	c.limit.N = maxResponseHead
-	for {
+	defer func() { c.limit.N = math.MaxInt64 }()
+	_, _ = c.reader.Peek(1) // An error comes again below.
+	arrived, _ := c.reader.Peek(c.reader.Buffered())
+	if size, length := c.lastHead.Match(arrived); length > 0 && c.last != nil {
+		response := *c.last
+		response.ContentLength, response.Body = length, &sizedBody{io.LimitedReader{R: c.reader, N: length}}
+		_, err := c.reader.Discard(size)
+		return &response, err
+	}
+	c.last = nil
+	c.lastHead.Keep(arrived[:max(0, wire.EndOfHead(arrived, 0))])
+	for first := true; ; first = false {
 		response, err := http.ReadResponse(c.reader, nil)
+		if err == nil && first && response.StatusCode == http.StatusOK && response.ContentLength > 0 {
+			c.last = new(*response)
+		}
 		if err != nil || response.StatusCode >= http.StatusOK {
-			c.limit.N = math.MaxInt64
 			return response, err
 		}
 	}
@@ -135,3 +153,19 @@ func (b *directBody) end(whole bool) {
 		}
 	})
 }
+
+// A sizedBody ends after so many bytes, and not before.
+type sizedBody struct{ io.LimitedReader }
+
+func (b *sizedBody) Read(p []byte) (int, error) {
+	n, err := b.LimitedReader.Read(p)
+	switch {
+	case b.N == 0:
+		err = io.EOF
+	case errors.Is(err, io.EOF):
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+func (b *sizedBody) Close() error { return nil }

@@ -5,6 +5,7 @@ package upstream
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
+	"github.com/ambit-gate/ambit/rawjson"
 )
 
 // rawServer answers each request with the same bytes, and hangs up after each if told to.
@@ -87,22 +89,41 @@ func TestEndlessResponseHeadIsRefused(t *testing.T) {
 	}
 }
 
+func TestAKnownHeadGivesItsOwnLength(t *testing.T) {
+	const head = "HTTP/1.1 200 OK\r\nMcp-Session-Id: a\r\nContent-Length: "
+	conn := new(directConn)
+	conn.limit.R = strings.NewReader(head + "2\r\n\r\n{}" + head + "11\r\n\r\n[123456789]" + head + "0\r\n\r\n" + head + "1\r\n\r\n7" + head + "3\r\n\r\n{}")
+	conn.reader = bufio.NewReader(&conn.limit)
+	for _, want := range []string{"{}", "[123456789]", "", "7"} {
+		response := testkit.Must(conn.readHead())
+		body, err := io.ReadAll(response.Body)
+		if err != nil || string(body) != want || response.ContentLength != int64(len(want)) || response.Header.Get(wire.HeaderSession) != "a" {
+			t.Fatalf("read %q (%v) under %+v, want %q", body, err, response, want)
+		}
+	}
+	if _, err := io.ReadAll(testkit.Must(conn.readHead()).Body); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("a body that was cut short gave %v", err)
+	}
+}
+
 func TestRequestIsReadBackAsItWasMeant(t *testing.T) {
-	m := &wire.Message{Method: "ping"}
-	for size := headRoom - 200; size < headRoom+50; size++ {
+	for _, size := range []int{0, 100 << 10, 10, 2 << 20, 5000} {
+		m := &wire.Message{Method: "ping", Params: rawjson.Object{{Name: "a", Value: rawjson.Quote(strings.Repeat("y", size))}}}
 		header := http.Header{"Authorization": {strings.Repeat("x", size)}, "Content-Length": {"1"}, "Baggage": {"a=1", "b=2"}}
 		request, err := encodeRequest(http.MethodPost, "example.test", "/mcp?a=b", header, m)
 		testkit.NoError(t, err)
-		reader := bufio.NewReader(bytes.NewReader(request.data))
+		var sent bytes.Buffer
+		testkit.NoError(t, request.writeTo(&sent))
+		reader := bufio.NewReader(&sent)
 		r, err := http.ReadRequest(reader)
 		testkit.NoError(t, err)
 		body, _ := io.ReadAll(r.Body)
-		if !bytes.Equal(body, m.Append(nil)) || reader.Buffered() > 0 || r.Host != "example.test" || r.RequestURI != "/mcp?a=b" ||
+		if !bytes.Equal(body, m.Append(nil)) || reader.Buffered()+sent.Len() > 0 || r.Host != "example.test" || r.RequestURI != "/mcp?a=b" ||
 			len(r.Header.Get("Authorization")) != size || len(r.Header["Baggage"]) != 2 {
-			t.Fatalf("with a header of %d bytes: %q", size, request.data)
+			t.Fatalf("with %d bytes in a header and in the body: %.200v", size, r)
 		}
 	}
-	if _, err := encodeRequest(http.MethodPost, "example.test", "/", http.Header{"Authorization": {"a\r\nX: b"}}, m); err == nil {
+	if _, err := encodeRequest(http.MethodPost, "example.test", "/", http.Header{"Authorization": {"a\r\nX: b"}}, nil); err == nil {
 		t.Error("a line break in a header was sent")
 	}
 }

@@ -63,6 +63,10 @@ func (r *remote) request(x *exchange, m *wire.Message) error {
 		return err
 	}
 	r.receive(body, x)
+	// A list is kept, and so may be anything but the answer.
+	if x.claim != nil && multiRound(m.Method) && x.over.Load() && !wire.IsBatch(body) {
+		x.claim.lend(body)
+	}
 	return errNoAnswer // which an answer overrides
 }
 

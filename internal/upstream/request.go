@@ -1,52 +1,48 @@
 package upstream
 
 import (
-	"bytes"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strconv"
+	"sync"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
-// headRoom is kept before a body for the request's head, which can be written only once the body's length is known.
-const headRoom = 2 << 10
-
-// An encoded is an HTTP/1.1 request in one piece.
+// An encoded is an HTTP/1.1 request.
 type encoded struct {
-	data   []byte
-	buffer *bytes.Buffer
+	pieces net.Buffers
+	spare  [4][]byte
+	// head and body are memory that is used again.
+	head, body []byte
 }
 
+var encodings = sync.Pool{New: func() any { return new(encoded) }}
+
 // writeTo can be called once: it gives the memory back, which a slow call would otherwise hold.
-func (e encoded) writeTo(w io.Writer) error {
-	defer putScratch(e.buffer)
-	_, err := w.Write(e.data)
+func (e *encoded) writeTo(conn io.Writer) error {
+	_, err := e.pieces.WriteTo(conn)
+	if clear(e.spare[:]); cap(e.head)+cap(e.body) <= maxScratch {
+		encodings.Put(e)
+	}
 	return err
 }
 
 // encodeRequest takes a nil m for a request with no body.
-func encodeRequest(method, host, uri string, header http.Header, m *wire.Message) (encoded, error) {
-	size := headRoom
-	if m != nil {
-		size += m.Size()
-	}
-	buffer := scratch.Get().(*bytes.Buffer)
-	buffer.Reset()
-	buffer.Grow(size)
-	request := buffer.AvailableBuffer()[:headRoom]
-	if m != nil {
-		request = m.Append(request)
-	}
-	head := request[:0:headRoom]
+func encodeRequest(method, host, uri string, header http.Header, m *wire.Message) (*encoded, error) {
+	e := encodings.Get().(*encoded)
+	head, body := e.head[:0], e.body[:0]
 	for _, part := range [...]string{method, " ", uri, " HTTP/1.1\r\nHost: ", host} {
 		head = append(head, part...)
 	}
+	var largest, rest []byte
 	if m != nil {
-		head = strconv.AppendInt(append(head, "\r\nContent-Length: "...), int64(len(request)-headRoom), 10)
+		body, largest, rest = m.Pieces(body)
+		head = strconv.AppendInt(append(head, "\r\nContent-Length: "...), int64(len(body)+len(largest)+len(rest)), 10)
 	}
 	for name, values := range header {
 		if name == "Host" || name == "Content-Length" || name == "Transfer-Encoding" || name == "Trailer" {
@@ -54,15 +50,12 @@ func encodeRequest(method, host, uri string, header http.Header, m *wire.Message
 		}
 		for _, value := range values {
 			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-				return encoded{}, fmt.Errorf("the header %q cannot be sent", name)
+				return nil, fmt.Errorf("the header %q cannot be sent", name)
 			}
 			head = append(append(append(append(head, "\r\n"...), name...), ": "...), value...)
 		}
 	}
-	if head = append(head, "\r\n\r\n"...); len(head) > headRoom {
-		return encoded{append(head, request[headRoom:]...), buffer}, nil
-	}
-	request = request[headRoom-len(head):]
-	copy(request, head)
-	return encoded{request, buffer}, nil
+	e.head, e.body = append(head, "\r\n\r\n"...), body
+	e.pieces = append(e.spare[:0], e.head, body, largest, rest)
+	return e, nil
 }

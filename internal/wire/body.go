@@ -52,9 +52,12 @@ func ReadBody(r *http.Request, limit int64) (data []byte, err error) {
 	switch {
 	case size > limit:
 	case size >= 0:
-		data = make([]byte, min(size, preallocLimit))
+		data = Borrow(int(min(size, preallocLimit)))
 		if _, err = io.ReadFull(r.Body, data); err == nil && size > preallocLimit {
-			data = append(make([]byte, 0, size), data...)[:size]
+			start := data
+			data = Borrow(int(size))
+			copy(data, start)
+			GiveBack(start)
 			_, err = io.ReadFull(r.Body, data[preallocLimit:])
 		}
 	default:
@@ -64,7 +67,10 @@ func ReadBody(r *http.Request, limit int64) (data []byte, err error) {
 	if size > limit {
 		return nil, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit)
 	}
-	return data, err
+	if err != nil {
+		return nil, err
+	}
+	return data, nil
 }
 
 // CheckContentType refuses a request that does not say that it is JSON.

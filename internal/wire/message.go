@@ -136,18 +136,26 @@ func (m *Message) Append(dst []byte) []byte {
 	return append(dst, '}')
 }
 
-// Pieces is [Message.Append] in three parts, so that a result's largest member is not copied. That one may hold line breaks.
-func (m *Message) Pieces() [][]byte {
-	if len(m.Result) == 0 || m.Error != nil {
-		return [][]byte{m.Append(nil)}
+// Pieces is [Message.Append], but the largest member of long params or a long result
+// is not copied: it comes between two more pieces, and may hold line breaks.
+func (m *Message) Pieces(dst []byte) (appended, largest, rest []byte) {
+	if m.Size() < spareStep || m.Error != nil {
+		return m.Append(dst), nil, nil
 	}
-	largest := slices.MaxFunc(m.Result, func(a, b rawjson.Member) int { return len(a.Value) - len(b.Value) })
+	holed := *m
+	body := &holed.Params
+	if m.IsResponse() {
+		body = &holed.Result
+	}
+	if len(*body) == 0 {
+		return m.Append(dst), nil, nil
+	}
+	member := slices.MaxFunc(*body, func(a, b rawjson.Member) int { return len(a.Value) - len(b.Value) })
 	// No valid JSON holds this byte.
-	hole := []byte{0}
-	rest := *m
-	rest.Result = m.Result.With(largest.Name, hole)
-	before, after, _ := bytes.Cut(rest.Append(nil), hole)
-	return [][]byte{before, largest.Value, after}
+	*body = body.With(member.Name, []byte{0})
+	text := holed.Append(dst)
+	hole := len(dst) + bytes.IndexByte(text[len(dst):], 0)
+	return text[:hole], member.Value, text[hole+1:]
 }
 
 // blank turns each c into a space. In valid JSON a raw line break is only ever white space.

@@ -54,13 +54,16 @@ func TestMessagesAreRelayedAsTheyCame(t *testing.T) {
 }
 
 func TestPiecesMakeTheSameMessage(t *testing.T) {
+	long := strings.Repeat("x", spareStep)
 	for _, text := range []string{
-		`{"jsonrpc":"2.0","id":"\u0000","result":{"a\u0000":1,"content":[{"text":"the longest"}],"z":2},"extra":3}`,
+		`{"jsonrpc":"2.0","id":"\u0000","result":{"a\u0000":1,"content":[{"text":"` + long + `"}],"z":2},"extra":3}`,
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","arguments":{"b":"` + long + `"},"z":1}}`,
+		`{"jsonrpc":"2.0","id":1,"result":{},"extra":"` + long + `"}`,
 		`{"jsonrpc":"2.0","id":1,"result":{}}`, `{"jsonrpc":"2.0","id":1,"error":{"code":1}}`,
 	} {
 		m, err := ParseReply([]byte(text))
-		if got := slices.Concat(m.Pieces()...); err != nil || string(got) != text {
-			t.Errorf("%s came back as %s (%v)", text, got, err)
+		if got := slices.Concat(m.Pieces([]byte("\x00"))); err != nil || string(got) != "\x00"+text {
+			t.Errorf("%.99s came back as %.99s (%v)", text, got, err)
 		}
 	}
 }

@@ -115,17 +115,16 @@ type largeBody struct {
 }
 
 func (b *largeBody) Read(p []byte) (int, error) {
-	if !b.asked && b.read > SmallBody {
+	if !b.asked {
+		p = p[:min(int64(len(p)), preallocLimit-b.read)]
+	}
+	n, err := b.ReadCloser.Read(p)
+	if b.read += int64(n); !b.asked && b.read > SmallBody {
 		ctx, cancel := context.WithTimeout(b.ctx, roomPatience)
 		defer cancel()
 		if b.asked, b.shrink = true, b.room.Take(ctx, b.owner, b.size); b.shrink == nil {
 			return 0, ErrNoRoom
 		}
 	}
-	if !b.asked {
-		p = p[:min(int64(len(p)), SmallBody+1-b.read)]
-	}
-	n, err := b.ReadCloser.Read(p)
-	b.read += int64(n)
 	return n, err
 }

@@ -1,0 +1,25 @@
+package doorway
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/ambit-gate/ambit/internal/testkit"
+)
+
+func TestOnlyArgumentsLieInMemoryThatIsGivenBack(t *testing.T) {
+	const start, end = `{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"b","_meta":{"c":{"d":1}},"arguments":`, `},"":{"e":2}}`
+	body := Body{Request: httptest.NewRequest(http.MethodPost, "/", strings.NewReader(start+`{"text":"`+strings.Repeat("x", 20_000)+`"}`+end)), Limit: 1 << 20}
+	testkit.NoError(t, body.Read())
+	clear(body.lent)
+	m := body.Messages[0]
+	if m.Params.Get("arguments")[0] != 0 {
+		t.Error("the arguments were copied")
+	}
+	m.Params = m.Params.With("arguments", []byte("{}"))
+	if got := string(m.Append(nil)); got != start+"{}"+end || string(m.Meta().Object("c").Get("d")) != "1" {
+		t.Errorf("the rest became %q", got)
+	}
+}
