@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/ambit-gate/ambit/internal/wire"
 	"github.com/ambit-gate/ambit/rawjson"
@@ -37,24 +38,27 @@ func (b *Body) Read() error {
 		return err
 	}
 	b.Messages, b.Batch = wire.ParseAll(data)
-	if m := b.Messages[0]; wire.Reusable(len(data)) && !b.Batch && m.Err == nil && m.IsRequest() {
-		copyAllButArguments(m.Message)
+	if m := b.Messages[0]; wire.Reusable(len(data)) && !b.Batch && m.Err == nil && m.IsRequest() && copyAllButArguments(m.Message) {
 		b.lent = data
 	}
 	return nil
 }
 
+// maxCopied is more than any usual call has beside its arguments.
+const maxCopied = 4 << 10
+
 // copyAllButArguments is for ids, tokens and capabilities, which may be kept past the call.
-func copyAllButArguments(m *wire.Message) {
-	m.ID = m.ID.Clone()
-	for i, member := range m.Params {
-		if member.Name != "arguments" {
-			m.Params[i] = rawjson.Member{Name: member.Name, Value: member.Value.Clone()}
-		}
+func copyAllButArguments(m *wire.Message) (done bool) {
+	at := slices.IndexFunc(m.Params, func(member rawjson.Member) bool { return member.Name == "arguments" })
+	if at < 0 || m.Extra != nil || m.Size()-len(m.Params[at].Value) > maxCopied {
+		return false
 	}
-	for i, member := range m.Extra {
-		m.Extra[i] = rawjson.Member{Name: member.Name, Value: member.Value.Clone()}
+	copied, err := rawjson.Parse(m.Params.With("arguments", []byte("0")).JSON())
+	if err == nil {
+		copied[at] = m.Params[at]
+		m.ID, m.Params = m.ID.Clone(), copied
 	}
+	return err == nil
 }
 
 // GiveBack says that the arguments will not be read again. It need not be called.

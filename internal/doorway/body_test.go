@@ -10,7 +10,7 @@ import (
 )
 
 func TestOnlyArgumentsLieInMemoryThatIsGivenBack(t *testing.T) {
-	const start, end = `{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"b","_meta":{"c":{"d":1}},"arguments":`, `},"":{"e":2}}`
+	const start, end = `{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"b","_meta":{"c":{"d":1}},"arguments":`, `,"e":2}}`
 	body := Body{Request: httptest.NewRequest(http.MethodPost, "/", strings.NewReader(start+`{"text":"`+strings.Repeat("x", 20_000)+`"}`+end)), Limit: 1 << 20}
 	testkit.NoError(t, body.Read())
 	clear(body.lent)
@@ -21,5 +21,8 @@ func TestOnlyArgumentsLieInMemoryThatIsGivenBack(t *testing.T) {
 	m.Params = m.Params.With("arguments", []byte("{}"))
 	if got := string(m.Append(nil)); got != start+"{}"+end || string(m.Meta().Object("c").Get("d")) != "1" {
 		t.Errorf("the rest became %q", got)
+	}
+	if testing.AllocsPerRun(1, func() { m.Meta() }) > 0 {
+		t.Error("the copy of _meta is parsed on each use")
 	}
 }

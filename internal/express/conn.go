@@ -28,6 +28,7 @@ type conn struct {
 	// busy is set from a request's first byte to its answer's last, and by a shutdown that finds it unset.
 	busy                  atomic.Bool
 	readLimit, writeLimit deadline
+	headBy                time.Time
 	watch                 watch
 	// header is emptied for each response.
 	header http.Header
@@ -47,23 +48,22 @@ func newConn(s *Server, tcp *net.TCPConn) *conn {
 
 func (c *conn) claim() bool { return c.busy.CompareAndSwap(false, true) }
 
-// serve answers requests until the connection should close, or else returns the start of one that is not usual.
-func (c *conn) serve() (unread []byte) {
-	for patience := c.server.ReadHeaderTimeout; !c.server.closing.Load(); patience = c.server.IdleTimeout {
-		if c.readLimit.set(time.Now().Add(patience)); c.awaitRequest() != nil || !c.claim() {
-			break
-		}
+// serve answers requests until the connection should close, or else brings one that is not usual.
+func (c *conn) serve() (rest *handedConn) {
+	c.readLimit.set(c.headDeadline())
+	for !c.server.closing.Load() && c.awaitRequest() == nil && c.claim() {
 		r, err := c.readRequest()
 		if err != nil {
 			break
 		}
 		if r == nil {
 			c.writeLimit.set(time.Time{})
-			return c.buffered()
+			return &handedConn{TCPConn: c.tcp, unread: c.buffered(), headBy: c.headDeadline()}
 		}
-		if !c.answer(r) {
+		if c.headBy = (time.Time{}); !c.answer(r) {
 			break
 		}
+		c.readLimit.set(time.Now().Add(c.server.IdleTimeout))
 		c.busy.Store(false)
 	}
 	return nil

@@ -59,7 +59,7 @@ func (c client) reply() (string, error) {
 	_, dateErr := http.ParseTime(response.Header.Get("Date"))
 	response.Header.Del("Date")
 	response.Header.Del("Content-Length")
-	return fmt.Sprint(response.Status, " ", dateErr == nil, response.Header, string(body), err), nil
+	return fmt.Sprint(response.Status, " ", dateErr == nil, response.Header, string(body), err != nil), nil
 }
 
 func post(path, fields, body string) string {
@@ -108,7 +108,7 @@ func FuzzSameAsNetHTTP(f *testing.F) {
 		post("/", "", ""), post("/?a=b", "A: 1\r\na: 2\r\n folded\r\n", "{}"), post("/", "", long), post("/", "A: "+long+"\r\n", "{}"),
 		post("/sized", "", "{}"), post("/sized", "", long), post("/stream", "", "{}"), post("/stream", "", long), post("/empty", "", "{}"),
 		post("/short", "", ""), post("/long", "", ""), post("/last", "", ""), post("/split", "", ""), post("/panic", "", ""),
-		post("/unread", "", post("/smuggled", "", "")), post("/", "", "{}") + "\r\n",
+		post("/unread", "", post("/smuggled", "", "")), post("/", "", "{}") + "\r\n", post("/", "", "{}") + strings.Repeat("\r\n", 9),
 		post("/", "Connection: close\r\n", "{}"), post("/", "Expect: 100-continue\r\n", "{}"), post("/", "Expect: more\r\n", "{}"),
 		post("/", "Content-Length: 2\r\n", "{}"), post("/", "Content-Length: 3\r\n", "{}"), post("/", "Content-Length : 3\r\n", "{}"),
 		post("/", "Transfer-Encoding: chunked\r\n", "2\r\n{}\r\n0\r\n\r\n"), post("/", "Transfer-Encoding: identity\r\n", "{}"),
@@ -120,8 +120,8 @@ func FuzzSameAsNetHTTP(f *testing.F) {
 	}
 	ours, theirs := listen(f, newServer(mirror)), listen(f, &newServer(mirror).Server)
 	f.Fuzz(func(t *testing.T, request string) {
-		// net/http passes over four line ends at most, and only after a POST.
-		if strings.IndexAny(request, "\r\n") == 0 || strings.HasSuffix(request, "\r\n\r\n\r\n") {
+		// net/http passes over line ends only once four more bytes have come.
+		if strings.IndexAny(request, "\r\n") == 0 && len(request) < 4 {
 			t.Skip()
 		}
 		transcript := func(address string) (replies []string) {
@@ -207,6 +207,7 @@ func TestEachWaitForAClientEnds(t *testing.T) {
 	}{
 		"first byte":  {func(s *Server) *time.Duration { return &s.ReadHeaderTimeout }, ""},
 		"second head": {func(s *Server) *time.Duration { return &s.ReadHeaderTimeout }, post("/", "", "") + "POST / HT"},
+		"long head":   {func(s *Server) *time.Duration { return &s.ReadHeaderTimeout }, "POST / HTTP/1.1\r\nA: " + strings.Repeat("x", bufferSize)},
 		"body":        {func(s *Server) *time.Duration { return &s.ReadTimeout }, strings.TrimSuffix(post("/", "", "{}"), "}")},
 		"idle":        {func(s *Server) *time.Duration { return &s.IdleTimeout }, post("/", "", "")},
 	} {

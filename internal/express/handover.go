@@ -1,6 +1,9 @@
 package express
 
-import "net"
+import (
+	"net"
+	"time"
+)
 
 // A handover is the listener that net/http's server sees.
 type handover struct {
@@ -33,6 +36,15 @@ func (h *handover) pass(next accepted) (taken bool) {
 type handedConn struct {
 	*net.TCPConn
 	unread []byte
+	// headBy takes the place of the first deadline, which is for the head that has already begun.
+	headBy time.Time
+}
+
+func (c *handedConn) SetReadDeadline(at time.Time) error {
+	if !c.headBy.IsZero() {
+		at, c.headBy = c.headBy, time.Time{}
+	}
+	return c.TCPConn.SetReadDeadline(at)
 }
 
 func (c *handedConn) Read(p []byte) (int, error) {

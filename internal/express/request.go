@@ -14,14 +14,14 @@ import (
 
 const usualStart = "POST /"
 
-// awaitRequest passes over the empty lines that may come before one.
+// awaitRequest passes over the few line ends that some clients put after a body.
 func (c *conn) awaitRequest() error {
-	for {
+	for spare := len("\r\n\r\n"); ; spare-- {
 		first, err := c.reader.ReadByte()
 		if err != nil {
 			return err
 		}
-		if first != '\r' && first != '\n' {
+		if first != '\r' && first != '\n' || spare == 0 {
 			return c.reader.UnreadByte()
 		}
 	}
@@ -52,14 +52,20 @@ func (c *conn) readRequest() (*http.Request, error) {
 		if len(data) == bufferSize {
 			return nil, nil
 		}
-		if searched == 0 {
-			c.readLimit.set(time.Now().Add(c.server.ReadHeaderTimeout))
-		}
+		c.readLimit.set(c.headDeadline())
 		searched = len(data)
 		if _, err := c.reader.Peek(searched + 1); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// headDeadline counts from the connection's start for its first request, and for a later one from its first bytes.
+func (c *conn) headDeadline() time.Time {
+	if c.headBy.IsZero() {
+		c.headBy = time.Now().Add(c.server.ReadHeaderTimeout)
+	}
+	return c.headBy
 }
 
 type parser struct {

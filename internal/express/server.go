@@ -55,7 +55,7 @@ func (s *Server) start(c *conn, rest *handover) {
 	}
 	s.conns[c] = struct{}{}
 	s.serving.Go(func() {
-		if unread := c.serve(); unread == nil || !rest.pass(accepted{conn: &handedConn{c.tcp, unread}}) {
+		if handed := c.serve(); handed == nil || !rest.pass(accepted{conn: handed}) {
 			c.tcp.Close()
 		}
 		s.mu.Lock()

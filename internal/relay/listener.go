@@ -24,8 +24,9 @@ const resourceUpdated = "notifications/resources/updated"
 // A listener takes what a client is told outside any request: it is a legacy
 // session's stream, or one modern subscription.
 type listener struct {
-	g      *Gateway
-	outbox chan *wire.Message
+	g *Gateway
+	// outbox is made on first use: most sessions are never told anything.
+	outbox func() chan *wire.Message
 	// lists names the list_changed notifications that the client expects.
 	lists  atomic.Pointer[[]string]
 	caller atomic.Pointer[ambit.Caller]
@@ -37,7 +38,7 @@ type listener struct {
 }
 
 func (g *Gateway) newListener(caller ambit.Caller) *listener {
-	l := &listener{g: g, outbox: make(chan *wire.Message, outboxSize)}
+	l := &listener{g: g, outbox: sync.OnceValue(func() chan *wire.Message { return make(chan *wire.Message, outboxSize) })}
 	l.caller.Store(&caller)
 	l.lists.Store(new([]string))
 	return l
@@ -51,7 +52,7 @@ func (l *listener) send(m *wire.Message) bool {
 		return false
 	}
 	select {
-	case l.outbox <- m:
+	case l.outbox() <- m:
 		return true
 	case <-time.After(outboxWait):
 		l.stalled.Store(true)
@@ -61,7 +62,7 @@ func (l *listener) send(m *wire.Message) bool {
 
 func (l *listener) offer(m *wire.Message) bool {
 	select {
-	case l.outbox <- m:
+	case l.outbox() <- m:
 		return true
 	default:
 		return false
@@ -76,8 +77,8 @@ func (l *listener) pump(ctx context.Context, to sender) {
 		select {
 		case <-ctx.Done():
 			return
-		case m := <-l.outbox:
-			if len(l.outbox) == 0 {
+		case m := <-l.outbox():
+			if len(l.outbox()) == 0 {
 				l.stalled.Store(false)
 			}
 			if l.g.mayHear(ctx, *l.caller.Load(), m) && !to.send(m) {

@@ -15,15 +15,16 @@ type tx struct {
 }
 
 // Mark implements [state.Store].
-func (s *Store) Mark(ctx context.Context, owner, fact string, expires time.Time) (fresh bool, err error) {
+func (s *Store) Mark(ctx context.Context, owner, fact string, expires time.Time) (bool, error) {
 	if err := s.readyToWrite(ctx); err != nil {
 		return false, err
 	}
-	err = s.backend.apply(ctx, func(q session) (err error) {
+	var fresh bool
+	err := s.backend.apply(ctx, func(q session) (err error) {
 		fresh, err = (&tx{session: q}).Mark(owner, fact, expires)
 		return err
 	})
-	return fresh && err == nil, err
+	return err == nil && fresh, err
 }
 
 func (t *tx) Mark(owner, fact string, expires time.Time) (bool, error) {

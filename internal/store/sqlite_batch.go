@@ -17,30 +17,41 @@ type batch struct {
 	writes []func(session) error
 	err    error
 	done   chan struct{}
+	// abandoned is set if the first caller gave up before any of it ran.
+	abandoned bool
 }
 
+// apply may still run fn after it has returned ctx's error.
 func (b *sqlite) apply(ctx context.Context, fn func(session) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
+	for ctx.Err() == nil {
+		own, first := b.enter(fn)
+		if first {
+			defer close(own.done)
+			b.gather(own)
+			own.err = b.join(ctx, own.run, (*group).run)
+			// One caller's hanging up must not fail the others.
+			own.abandoned = ctx.Err() != nil && errors.Is(own.err, ctx.Err())
+			return own.err
+		}
+		select {
+		case <-ctx.Done():
+		case <-own.done:
+			if !own.abandoned {
+				return own.err
+			}
+		}
 	}
+	return ctx.Err()
+}
+
+func (b *sqlite) enter(fn func(session) error) (own *batch, first bool) {
 	b.batching.Lock()
-	if b.batch == nil {
+	defer b.batching.Unlock()
+	if first = b.batch == nil; first {
 		b.batch = &batch{err: errUnfinished, done: make(chan struct{})}
 	}
-	own := b.batch
-	own.writes = append(own.writes, fn)
-	first := len(own.writes) == 1
-	b.batching.Unlock()
-	if !first {
-		<-own.done
-		return own.err
-	}
-	defer close(own.done)
-	if b.gather(own); len(own.writes) > 1 {
-		ctx = context.WithoutCancel(ctx) // One caller's hanging up must not fail the others.
-	}
-	own.err = b.join(ctx, own.run, (*group).run)
-	return own.err
+	b.batch.writes = append(b.batch.writes, fn)
+	return b.batch, first
 }
 
 func (b *sqlite) gather(own *batch) {

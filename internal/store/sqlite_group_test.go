@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
@@ -78,12 +79,12 @@ func TestALostGroupFailsEveryMember(t *testing.T) {
 	callers.Wait()
 }
 
-// A mark is visible elsewhere when it returns, and just one of those who set it is told that it is fresh.
+// A mark is visible elsewhere when it returns, and at most one of those who set it is told that it is fresh.
 func TestConcurrentMarksAreStoredAndFreshOnce(t *testing.T) {
 	p := place{dir: t.TempDir()}
 	s, other := p.open(t), p.open(t)
 	var callers sync.WaitGroup
-	var freshOnes atomic.Int32
+	var freshOnes [30]atomic.Int32
 	for caller := range 16 {
 		callers.Go(func() {
 			for n := range 30 {
@@ -92,8 +93,8 @@ func TestConcurrentMarksAreStoredAndFreshOnce(t *testing.T) {
 					go hangUp()
 				}
 				fresh, err := s.Mark(ctx, "task", fmt.Sprint(n), later)
-				if hangUp(); fresh {
-					freshOnes.Add(1)
+				if hangUp(); fresh && freshOnes[n].Add(1) > 1 {
+					t.Errorf("mark %d was fresh twice", n)
 				}
 				if err != nil && caller != 0 || err == nil && !marked(other, fmt.Sprint(n)) {
 					t.Errorf("caller %d's mark %d is not stored: %v", caller, n, err)
@@ -102,7 +103,24 @@ func TestConcurrentMarksAreStoredAndFreshOnce(t *testing.T) {
 		})
 	}
 	callers.Wait()
-	if freshOnes.Load() != 30 {
-		t.Errorf("30 marks were fresh %d times", freshOnes.Load())
-	}
+}
+
+func TestMarksThatWaitForTheLockEndWithTheirCallers(t *testing.T) {
+	p := place{dir: t.TempDir()}
+	s, other := p.open(t), p.open(t)
+	testkit.Must(s.Mark(t.Context(), "task", "first", later))
+	testkit.NoError(t, other.Update(t.Context(), "alice", func(state.Tx) error {
+		var callers sync.WaitGroup
+		for caller := range 16 {
+			callers.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(16-caller)*time.Millisecond)
+				defer cancel()
+				if _, err := s.Mark(ctx, "task", "second", later); !errors.Is(err, context.DeadlineExceeded) || ctx.Err() == nil {
+					t.Errorf("caller %d got %v", caller, err)
+				}
+			})
+		}
+		callers.Wait()
+		return nil
+	}))
 }

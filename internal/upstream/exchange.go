@@ -170,12 +170,13 @@ func (l *link) cancelUpstream(x *exchange, why error) {
 	}
 }
 
-func (x *exchange) answer(reply *wire.Message) {
+func (x *exchange) answer(reply *wire.Message) (taken bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if !x.over.Swap(true) {
+	if taken = !x.over.Swap(true); taken {
 		x.reply = reply
 	}
+	return taken
 }
 
 // notify reports whether the exchange was still there to take m.

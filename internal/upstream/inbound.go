@@ -17,11 +17,12 @@ const maxTaskTokens = 1024
 
 // receive takes one message from the server. It came on the HTTP response to
 // from, or where from is nil, on a stream that is no one request's.
-func (l *link) receive(data []byte, from *exchange) {
+// It reports whether the message became an exchange's reply, which nothing else keeps.
+func (l *link) receive(data []byte, from *exchange) (isReply bool) {
 	m, err := l.pool.recent.parseReply(data)
 	if err != nil && wire.IsBatch(data) {
 		l.receiveBatch(data, from)
-		return
+		return false
 	}
 	switch {
 	case err != nil && !bytes.Contains(data, []byte("jsonrpc")):
@@ -31,12 +32,13 @@ func (l *link) receive(data []byte, from *exchange) {
 			l.unreadable(m, fmt.Errorf("the server's message is malformed: %w", err), from)
 		}
 	case m.IsResponse():
-		l.answered(m, from)
+		return l.answered(m, from)
 	case m.IsRequest():
 		l.asked(m, from)
 	default:
 		l.notified(m, from)
 	}
+	return false
 }
 
 func (l *link) receiveBatch(data []byte, from *exchange) {
@@ -78,10 +80,10 @@ func (l *link) addressee(m *wire.Message, from *exchange) *exchange {
 	return nil
 }
 
-func (l *link) answered(m *wire.Message, from *exchange) {
+func (l *link) answered(m *wire.Message, from *exchange) (taken bool) {
 	x := l.addressee(m, from)
 	if x == nil || from == nil && !l.admit(x, m) {
-		return
+		return false
 	}
 	screened, err := l.pool.config.screen(m)
 	if err != nil {
@@ -91,10 +93,10 @@ func (l *link) answered(m *wire.Message, from *exchange) {
 	if x.token != nil && m.Result.Get("task") != nil && l.direct() {
 		l.keepProgress(x)
 	}
-	x.answer(screened)
-	if from == nil {
+	if taken = x.answer(screened); from == nil {
 		x.abort(errAnswered)
 	}
+	return taken
 }
 
 func (l *link) keepProgress(x *exchange) {

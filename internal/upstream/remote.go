@@ -62,9 +62,8 @@ func (r *remote) request(x *exchange, m *wire.Message) error {
 	if err != nil {
 		return err
 	}
-	r.receive(body, x)
-	// A list is kept, and so may be anything but the answer.
-	if x.claim != nil && multiRound(m.Method) && x.over.Load() && !wire.IsBatch(body) {
+	// Only a call's reply is sure to be passed on and forgotten. A list is kept.
+	if r.receive(body, x) && x.claim != nil && multiRound(m.Method) {
 		x.claim.lend(body)
 	}
 	return errNoAnswer // which an answer overrides

@@ -137,7 +137,7 @@ func (m *Message) Append(dst []byte) []byte {
 }
 
 // Pieces is [Message.Append], but the largest member of long params or a long result
-// is not copied: it comes between two more pieces, and may hold line breaks.
+// is not copied: it comes between two more pieces.
 func (m *Message) Pieces(dst []byte) (appended, largest, rest []byte) {
 	if m.Size() < spareStep || m.Error != nil {
 		return m.Append(dst), nil, nil
@@ -151,6 +151,10 @@ func (m *Message) Pieces(dst []byte) (appended, largest, rest []byte) {
 		return m.Append(dst), nil, nil
 	}
 	member := slices.MaxFunc(*body, func(a, b rawjson.Member) int { return len(a.Value) - len(b.Value) })
+	if bytes.IndexByte(member.Value, '\n') >= 0 || bytes.IndexByte(member.Value, '\r') >= 0 {
+		// A bridge to stdio might take a line of it for a message.
+		return m.Append(dst), nil, nil
+	}
 	// No valid JSON holds this byte.
 	*body = body.With(member.Name, []byte{0})
 	text := holed.Append(dst)

@@ -68,6 +68,17 @@ func TestPiecesMakeTheSameMessage(t *testing.T) {
 	}
 }
 
+func TestPiecesAreOnOneLine(t *testing.T) {
+	for _, part := range []string{`"method":"tools/call","params"`, `"result"`} {
+		for _, lineEnd := range []string{"\n", "\r"} {
+			m, err := ParseReply([]byte(`{"id":1,` + part + `:{"a":["` + strings.Repeat("x", spareStep) + `",` + lineEnd + `{"id":2}]}}`))
+			if text := string(slices.Concat(m.Pieces(nil))); err != nil || strings.Contains(text, lineEnd) {
+				t.Errorf("%s kept a %q (%v)", part, lineEnd, err)
+			}
+		}
+	}
+}
+
 func TestParseReplyTakesWhatClientsTake(t *testing.T) {
 	for text, want := range map[string]string{
 		byteOrderMark + `{"id":1,"result":null}`:               `"result":{}`,

@@ -39,6 +39,7 @@ func TestRoomKeepsAQuarterFromAnyOneCaller(t *testing.T) {
 	read("alice", large, ErrNoRoom)
 	read("bob", large, nil)
 	read("carol", large, ErrNoRoom)
+	read("carol", SmallBody+1, ErrNoRoom) // though one read brings all of it
 	read("carol", SmallBody, nil)
 	for _, release := range releases {
 		release()
