@@ -123,7 +123,7 @@ func failure(err error) error {
 // and it reaches the disk within 100 ms. After a failed write or sync it returns
 // an error until the disk works again.
 func (l *Log) Record(r *Record) error {
-	coalesce.Stage()
+	coalesce.Stage(r.Arguments.Size())
 	clean, it := l.redactor.record(r), newItem(typeDecision)
 	defer it.release()
 	it.body = appendRecord(it.body, &clean)

@@ -13,6 +13,8 @@ import (
 // giving way to each other, and how often one of them then does so again.
 const probeEvery = 16
 
+const largeMessage = 16 << 10
+
 var errPanicked = errors.New("the shared work panicked")
 
 // crowded is whether the latest caller found its work shared of late.
@@ -20,8 +22,9 @@ var crowded atomic.Bool
 
 // Stage lets the calls that are ready to run catch up, if there are any. Calls that
 // take a step together find its code in the processor's caches, and wake their peer once.
-func Stage() {
-	if crowded.Load() {
+// One that holds a large message goes straight on, as it would lose that from the caches.
+func Stage(size int) {
+	if size < largeMessage && crowded.Load() {
 		runtime.Gosched()
 	}
 }

@@ -89,7 +89,7 @@ func (c *conn) answer(r *http.Request) (reusable bool) {
 	r.Body, r.RemoteAddr = &w.body, c.from
 	w.body.begin()
 	c.server.Handler.ServeHTTP(w, r)
-	coalesce.Stage()
+	coalesce.Stage(int(w.written))
 	reusable = w.finish()
 	if c.watch.stop(); w.body.left > 0 && c.tcp.CloseWrite() == nil {
 		cancel()

@@ -59,7 +59,7 @@ type directBody struct {
 
 // ask sends the request on the newest connection that is still good, and reads the response's head.
 func (b *directBody) ask(ctx context.Context, request *encoded) (_ *http.Response, err error) {
-	coalesce.Stage()
+	coalesce.Stage(request.size)
 	var writeErr error
 	for sent := false; !sent; {
 		b.line.hangUp()

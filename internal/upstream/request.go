@@ -17,6 +17,8 @@ import (
 type encoded struct {
 	pieces net.Buffers
 	spare  [4][]byte
+	// size is the body's.
+	size int
 	// head and body are memory that is used again.
 	head, body []byte
 }
@@ -40,9 +42,10 @@ func encodeRequest(method, host, uri string, header http.Header, m *wire.Message
 		head = append(head, part...)
 	}
 	var largest, rest []byte
-	if m != nil {
+	if e.size = 0; m != nil {
 		body, largest, rest = m.Pieces(body)
-		head = strconv.AppendInt(append(head, "\r\nContent-Length: "...), int64(len(body)+len(largest)+len(rest)), 10)
+		e.size = len(body) + len(largest) + len(rest)
+		head = strconv.AppendInt(append(head, "\r\nContent-Length: "...), int64(e.size), 10)
 	}
 	for name, values := range header {
 		if name == "Host" || name == "Content-Length" || name == "Transfer-Encoding" || name == "Trailer" {

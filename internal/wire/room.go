@@ -69,9 +69,13 @@ func Attribute(r *http.Request, principal string) {
 // Take waits for n bytes, or for a whole share if that is less, and returns nil if ctx ends first.
 // What it returns gives back all beyond a size, and must in the end be called with zero.
 func (room *Room) Take(ctx context.Context, owner string, n int64) (shrink func(to int64)) {
+	return room.take(owner, n, func(s *semaphore.Weighted, n int64) bool { return s.Acquire(ctx, n) == nil })
+}
+
+func (room *Room) take(owner string, n int64, acquire func(*semaphore.Weighted, int64) bool) (shrink func(to int64)) {
 	own, n := room.count(owner, +1), min(n, room.shareSize())
-	if own.Acquire(ctx, n) == nil {
-		if room.all.Acquire(ctx, n) == nil {
+	if acquire(own.Weighted, n) {
+		if acquire(room.all, n) {
 			return func(to int64) {
 				spare := max(0, n-to)
 				room.all.Release(spare)
@@ -120,11 +124,16 @@ func (b *largeBody) Read(p []byte) (int, error) {
 	}
 	n, err := b.ReadCloser.Read(p)
 	if b.read += int64(n); !b.asked && b.read > SmallBody {
-		ctx, cancel := context.WithTimeout(b.ctx, roomPatience)
-		defer cancel()
-		if b.asked, b.shrink = true, b.room.Take(ctx, b.owner, b.size); b.shrink == nil {
+		if b.asked, b.shrink = true, b.room.take(b.owner, b.size, (*semaphore.Weighted).TryAcquire); b.shrink == nil && !b.wait() {
 			return 0, ErrNoRoom
 		}
 	}
 	return n, err
+}
+
+func (b *largeBody) wait() (gotRoom bool) {
+	ctx, cancel := context.WithTimeout(b.ctx, roomPatience)
+	defer cancel()
+	b.shrink = b.room.Take(ctx, b.owner, b.size)
+	return b.shrink != nil
 }
