@@ -77,6 +77,19 @@ type Capability struct {
 	MaxRisk    string   `json:"max_risk,omitzero"`
 }
 
+// Patterns returns the names that the capability grants of one kind.
+func (c *Capability) Patterns(kind Kind) []string {
+	switch kind {
+	case Tool:
+		return c.Tools
+	case Resource:
+		return c.Resources
+	case Prompt:
+		return c.Prompts
+	}
+	return nil
+}
+
 // A Hop is one agent in a chain. An agent that is held to several capabilities
 // stands several times in a row; the operator's rules see it once.
 type Hop struct {

@@ -41,15 +41,7 @@ func callKey(facts *Facts, item *Item) digest {
 
 // names is what ambit.rego calls naming.
 func (c *Capability) names(item *Item) bool {
-	var patterns []string
-	switch Kind(item.kind()) {
-	case Tool:
-		patterns = c.Tools
-	case Resource:
-		patterns = c.Resources
-	case Prompt:
-		patterns = c.Prompts
-	}
+	patterns := c.Patterns(Kind(item.kind()))
 	if item.hasDotSegment() {
 		return slices.Contains(patterns, item.Name)
 	}

@@ -29,6 +29,7 @@ var risks = []string{"low", "medium", "high"}
 // that was checked.
 type Vocabulary struct {
 	categoryOf map[string]string
+	words      []string
 }
 
 // NewVocabulary returns the built-in vocabulary with extra actions, by
@@ -61,6 +62,7 @@ func NewVocabulary(extra map[string][]string) (*Vocabulary, error) {
 			v.categoryOf[action] = category
 		}
 	}
+	v.words = append(v.Categories(), v.Actions()...)
 	return v, nil
 }
 
@@ -79,7 +81,7 @@ func (v *Vocabulary) Categories() []string {
 }
 
 // Words lists the categories, and then the actions.
-func (v *Vocabulary) Words() []string { return append(v.Categories(), v.Actions()...) }
+func (v *Vocabulary) Words() []string { return slices.Clone(v.words) }
 
 // CheckDeclaration reports a declaration that is incomplete or uses an unknown word.
 func (v *Vocabulary) CheckDeclaration(d Declaration) error {
@@ -94,7 +96,7 @@ func (v *Vocabulary) CheckDeclaration(d Declaration) error {
 
 // CheckRole reports a role that uses an unknown word.
 func (v *Vocabulary) CheckRole(r Role) error {
-	known := v.Words()
+	known := v.words
 	if err := checkGrants("/allow", r.Allow, known); err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (c *checker) survey(ctx context.Context) {
 	for _, h := range c.agents {
 		if agent := c.cfg.Agents[h.name]; agent.HasCapability() {
 			ask(h, everyRole.Through(h.name), filter(c.items, func(it *item) bool {
-				return slices.ContainsFunc(granted(agent, it.kind), func(name string) bool { return pattern.Match(name, it.Name) })
+				return slices.ContainsFunc(agent.Patterns(it.kind), func(name string) bool { return pattern.Match(name, it.Name) })
 			}))
 		}
 	}
@@ -128,7 +128,8 @@ func (c *checker) nearestMiss(h *holder) string {
 func (c *checker) checkGrants(agent *holder) {
 	for _, kind := range config.Kinds {
 		items := filter(c.items, func(it *item) bool { return it.kind == kind })
-		for i, name := range granted(c.cfg.Agents[agent.name], kind) {
+		profile := c.cfg.Agents[agent.name]
+		for i, name := range profile.Patterns(kind) {
 			if name != "*" && len(matching(items, name)) == 0 {
 				at := source.Element(jsontext.Pointer("/agents").AppendToken(agent.name)+plural(kind), i)
 				c.add(c.at(at), Warning, codeUnknownName, fmt.Sprintf("%q matches no %s that is declared and offered%s", name, kind, c.suggest(name, items, nil)), correctName)

@@ -130,21 +130,11 @@ func (c *checker) mentioned() map[policy.Kind][]string {
 	for _, kind := range config.Kinds {
 		names := slices.Clone(inScopes)
 		for _, agent := range c.cfg.Agents {
-			names = append(names, granted(agent, kind)...)
+			names = append(names, agent.Patterns(kind)...)
 		}
 		mentioned[kind] = slices.Compact(slices.Sorted(slices.Values(names)))
 	}
 	return mentioned
-}
-
-func granted(agent config.Agent, kind policy.Kind) []string {
-	switch kind {
-	case policy.Prompt:
-		return agent.Prompts
-	case policy.Resource:
-		return agent.Resources
-	}
-	return agent.Tools
 }
 
 // isWord reports whether a name is a category or an action.
