@@ -7,29 +7,53 @@ import (
 	"runtime/metrics"
 )
 
-// heapFloor is how large the heap may grow between collections, however little
-// of it is live. On Go's default, a busy gateway collects every few hundred calls.
-const heapFloor = 11 << 20
+// A pace is how far the heap may grow between collections: by a share of what is live, and
+// at least to a floor. On Go's default, a busy gateway collects every few hundred calls.
+type pace struct{ percent, floor uint64 }
 
-// leastPercent is how much a larger heap may grow. Half of Go's default will do, as bodies' memory is used again.
-const leastPercent = 50
+// Ordinary calls leave little garbage, so the heap is kept tight until collecting takes over busyShare of the time.
+var tight, roomy = pace{50, 11 << 20}, pace{100, 16 << 20}
+
+const busyShare = 0.14
 
 // KeepHeapFloor paces the process's garbage collector, unless GOGC does.
 func KeepHeapFloor() {
 	if os.Getenv("GOGC") == "" {
-		pace(struct{}{})
+		adjust(spent{})
 	}
 }
 
-// pace runs again after each collection.
-func pace(struct{}) {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
+// spent is the runtime's count of seconds so far, and the collector's share of them of late.
+type spent struct{ collecting, working, share float64 }
+
+// adjust runs again after each collection.
+func adjust(before spent) {
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"},
+		{Name: "/cpu/classes/gc/total:cpu-seconds"}, {Name: "/cpu/classes/user:cpu-seconds"},
+	}
 	metrics.Read(samples)
-	debug.SetGCPercent(gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64()+samples[2].Value.Uint64()))
-	runtime.AddCleanup(new(*byte), pace, struct{}{})
+	now := before.then(samples[3].Value.Float64(), samples[4].Value.Float64())
+	debug.SetGCPercent(now.pace().gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64()+samples[2].Value.Uint64()))
+	runtime.AddCleanup(new(*byte), adjust, now)
+}
+
+// then weighs the last cycle at a quarter, so that one slow collection does not change the pace.
+func (s spent) then(collecting, working float64) spent {
+	if all := collecting - s.collecting + working - s.working; all > 0 && s.working > 0 {
+		s.share += ((collecting-s.collecting)/all - s.share) / 4
+	}
+	return spent{collecting, working, s.share}
+}
+
+func (s spent) pace() pace {
+	if s.share > busyShare {
+		return roomy
+	}
+	return tight
 }
 
 // gcPercent solves the runtime's rule for its goal: the live heap, plus this share of it and of the roots, or of 4 MiB.
-func gcPercent(live, roots uint64) int {
-	return int(max(leastPercent, 100*(heapFloor-min(live, heapFloor))/max(live+roots, 4<<20)))
+func (p pace) gcPercent(live, roots uint64) int {
+	return int(max(p.percent, 100*(p.floor-min(live, p.floor))/max(live+roots, 4<<20)))
 }

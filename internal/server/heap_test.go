@@ -19,11 +19,30 @@ func TestHeapFloorGivesWayToALargeHeap(t *testing.T) {
 		metrics.Read(sample)
 		return sample[0].Value.Uint64()
 	}
-	large := make([]byte, 2*heapFloor)
-	testkit.Eventually(t, "the least pace", func() bool { return after("/gc/gogc:percent") == leastPercent })
+	large := make([]byte, 2*roomy.floor)
+	testkit.Eventually(t, "a pace with no floor", func() bool {
+		percent := after("/gc/gogc:percent")
+		return percent == tight.percent || percent == roomy.percent
+	})
 	runtime.KeepAlive(large)
 	testkit.Eventually(t, "a goal near the floor", func() bool {
 		goal := after("/gc/heap/goal:bytes")
-		return goal > heapFloor*2/3 && goal < heapFloor*11/10
+		return goal > tight.floor*2/3 && goal < roomy.floor*11/10
 	})
+}
+
+func TestTheHeapIsRoomyOnlyWhileCollectingIsCostly(t *testing.T) {
+	s := spent{working: 1}
+	for i, step := range []struct {
+		cycles int
+		share  float64
+		want   pace
+	}{{20, 0.05, tight}, {1, 0.3, tight}, {5, 0.3, roomy}, {10, 0.05, tight}} {
+		for range step.cycles {
+			s = s.then(s.collecting+step.share, s.working+1-step.share)
+		}
+		if s.pace() != step.want {
+			t.Errorf("after step %d, with a share of %.2f: %+v", i, s.share, s.pace())
+		}
+	}
 }
