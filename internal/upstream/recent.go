@@ -30,14 +30,22 @@ type recentLists [len(listKinds)]struct {
 
 // parseReply is [wire.ParseReply], but compares the entries of a recent list where that would parse them.
 func (r *recentLists) parseReply(data []byte) (*wire.Message, error) {
+	if m := r.recognize(data); m != nil {
+		return m, nil
+	}
+	return wire.ParseReply(data)
+}
+
+// recognize returns a recent list's response, which shares no memory with data, or nil.
+func (r *recentLists) recognize(data []byte) *wire.Message {
 	for i := 0; i < len(r) && len(data) > headSize; i++ {
 		if listing := r[i].Load(); listing != nil {
-			if m := listing.recognize(data, listKinds[i].entries); m != nil {
-				return m, nil
+			if m := listing.recognize(data, listKinds[i].entries); m != nil && m.IsResponse() {
+				return m
 			}
 		}
 	}
-	return wire.ParseReply(data)
+	return nil
 }
 
 // recognize returns the message if its result has the very entries of one of the listing's pages, and otherwise nil.

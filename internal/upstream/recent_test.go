@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -69,6 +70,10 @@ func FuzzRecentListChangesNoReply(f *testing.F) {
 		want, wantErr := wire.ParseReply(data)
 		equal(t, "failure", gotErr != nil, wantErr != nil)
 		equal(t, "message", string(got.Append(nil)), string(want.Append(nil)))
+		if known := recent.recognize(data); known != nil {
+			clear(data)
+			equal(t, "bytes of the old body", bytes.Count(known.Append(nil), []byte{0}), 0)
+		}
 	})
 }
 

@@ -62,11 +62,23 @@ func (r *remote) request(x *exchange, m *wire.Message) error {
 	if err != nil {
 		return err
 	}
-	// Only a call's reply is sure to be passed on and forgotten. A list is kept.
-	if r.receive(body, x) && x.claim != nil && multiRound(m.Method) {
-		x.claim.lend(body)
-	}
+	r.receiveBody(body, x, m.Method)
 	return errNoAnswer // which an answer overrides
+}
+
+// receiveBody lets the body's memory be used again where nothing keeps it: a call's
+// reply is passed on and forgotten, and of lists only a new one is kept.
+func (r *remote) receiveBody(body []byte, x *exchange, method string) {
+	if multiRound(method) {
+		if r.receive(body, x) && x.claim != nil {
+			x.claim.lend(body)
+		}
+	} else if list := r.pool.recent.recognize(body); list != nil {
+		r.answered(list, x)
+		wire.GiveBack(body)
+	} else {
+		r.receive(body, x)
+	}
 }
 
 // refused handles a status that is no success. A JSON-RPC error in the body is the request's answer.
