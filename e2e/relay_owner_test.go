@@ -177,5 +177,8 @@ func TestRelayAnnouncesARevocation(t *testing.T) {
 		wantEqual(t, "alice's tools", alice.toolNames(), nil)
 		wantEqual(t, "bob's tools", bob.toolNames(), []string{"echo"})
 		wantEqual(t, "bob's news", bob.take("notifications/tools/list_changed"), "")
+		g.ambit("revoke", "undo", "--user", "alice")
+		alice.await("notifications/tools/list_changed")
+		wantEqual(t, "alice's tools again", alice.toolNames(), []string{"echo"})
 	})
 }

@@ -1,10 +1,12 @@
 package relay
 
 import (
+	"maps"
 	"time"
 
 	"github.com/ambit-gate/ambit/internal/config"
 	"github.com/ambit-gate/ambit/internal/tally"
+	"github.com/ambit-gate/ambit/state"
 )
 
 // tick is how soon an idle client hears of a reload or a revocation. Calls do not wait for it.
@@ -13,13 +15,17 @@ const tick = 250 * time.Millisecond
 func (g *Gateway) keepHouse() {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
+	var lastView *view
+	var lastRevoked state.RevocationSet
 	for {
 		select {
 		case <-g.closing.Done():
 			return
 		case now := <-ticker.C:
 			v := g.view()
-			g.listeners.recheck(g.closing, v.Gate)
+			revoked, err := g.app.Store.RevocationSet(g.closing)
+			g.listeners.recheck(g.closing, v.Gate, now, err != nil || v != lastView || !maps.Equal(revoked, lastRevoked))
+			lastView, lastRevoked = v, revoked
 			for _, s := range g.sessions.idleSince(now.Add(-v.Config.Limits.SessionIdle)) {
 				g.endSession(s)
 			}

@@ -30,7 +30,9 @@ type listener struct {
 	// lists names the list_changed notifications that the client expects.
 	lists  atomic.Pointer[[]string]
 	caller atomic.Pointer[ambit.Caller]
-	barred atomic.Bool
+	// barred is what the gate said of checked. Only housekeeping uses them.
+	checked *ambit.Caller
+	barred  bool
 	// pumps counts the streams that are open to the client.
 	pumps atomic.Int32
 	// stalled is set from when the client has held an upstream up until it has caught up.
@@ -140,10 +142,16 @@ func (ls *listeners) listsChanged() {
 }
 
 // recheck tells the clients that were revoked or restored, or whose task has ended, since it last looked.
-func (ls *listeners) recheck(ctx context.Context, gate *ambit.Gate) {
+// Unless the gate or the revocations have changed, it asks only about those whose standing may have.
+func (ls *listeners) recheck(ctx context.Context, gate *ambit.Gate, now time.Time, changed bool) {
 	for _, l := range ls.all() {
-		barred := gate.Admit(ctx, *l.caller.Load()) != nil
-		if l.barred.Swap(barred) != barred {
+		caller := l.caller.Load()
+		ended := caller.Task != nil && !now.Before(caller.Task.Expires())
+		if !changed && caller == l.checked && ended == l.barred {
+			continue
+		}
+		was := l.barred
+		if l.checked, l.barred = caller, gate.Admit(ctx, *caller) != nil; l.barred != was {
 			l.listsChanged()
 		}
 	}

@@ -14,14 +14,16 @@ const revocationsLock = "revocations"
 
 // Revoked implements [state.Store]. It answers from memory.
 func (s *Store) Revoked(ctx context.Context, caller state.Caller) (*state.Revocation, error) {
+	set, err := s.RevocationSet(ctx)
+	return set.Covering(caller), err
+}
+
+// RevocationSet returns what is revoked now. It must not be changed.
+func (s *Store) RevocationSet(ctx context.Context) (state.RevocationSet, error) {
 	if s.life.Err() != nil {
 		return nil, errClosed
 	}
-	set, err := s.backend.revocations(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return set.Covering(caller), nil
+	return s.backend.revocations(ctx)
 }
 
 // Revoke implements [state.Store]. A repeat keeps the first record, and can only make it last longer.
