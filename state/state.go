@@ -21,7 +21,7 @@ type Store interface {
 	Revoke(ctx context.Context, r Revocation) error
 
 	// Mark is [Tx.Mark] on its own, which costs less than a transaction.
-	// When it returns, every process sees the fact.
+	// When it returns, every process sees the fact. After an error it may still be stored.
 	Mark(ctx context.Context, owner, fact string, expires time.Time) (fresh bool, err error)
 
 	// Update runs fn in a transaction, and keeps its writes only if it returns

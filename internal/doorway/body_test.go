@@ -26,3 +26,13 @@ func TestOnlyArgumentsLieInMemoryThatIsGivenBack(t *testing.T) {
 		t.Error("the copy of _meta is parsed on each use")
 	}
 }
+
+func TestNothingIsLentThatHoldsMoreThanArguments(t *testing.T) {
+	long := `{"text":"` + strings.Repeat("x", 20_000) + `"}`
+	for _, rest := range []string{`"params":{"arguments":` + long + `},"extra":1`, `"params":{"other":` + long + `}`, `"params":{"arguments":{},"_meta":` + long + `}`} {
+		body := Body{Request: httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"a",`+rest+`}`)), Limit: 1 << 20}
+		if testkit.NoError(t, body.Read()); body.Messages[0].Err != nil || body.lent != nil {
+			t.Errorf("%.40s: lent %d bytes (%v)", rest, len(body.lent), body.Messages[0].Err)
+		}
+	}
+}

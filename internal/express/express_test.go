@@ -207,7 +207,6 @@ func TestEachWaitForAClientEnds(t *testing.T) {
 	}{
 		"first byte":  {func(s *Server) *time.Duration { return &s.ReadHeaderTimeout }, ""},
 		"second head": {func(s *Server) *time.Duration { return &s.ReadHeaderTimeout }, post("/", "", "") + "POST / HT"},
-		"long head":   {func(s *Server) *time.Duration { return &s.ReadHeaderTimeout }, "POST / HTTP/1.1\r\nA: " + strings.Repeat("x", bufferSize)},
 		"body":        {func(s *Server) *time.Duration { return &s.ReadTimeout }, strings.TrimSuffix(post("/", "", "{}"), "}")},
 		"idle":        {func(s *Server) *time.Duration { return &s.IdleTimeout }, post("/", "", "")},
 	} {
@@ -217,6 +216,18 @@ func TestEachWaitForAClientEnds(t *testing.T) {
 		if _, err := io.ReadAll(dial(t, listen(t, s), c.send)); err != nil && strings.Contains(err.Error(), "timeout") {
 			t.Errorf("%s: the server still waits", name)
 		}
+	}
+}
+
+func TestAHeadKeepsItsDeadlineWhenHandedOver(t *testing.T) {
+	l := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
+	c := dial(t, l.Addr().String(), "")
+	rest := &handover{Listener: l, accepted: make(chan accepted, 2)}
+	rest.pass(accepted{conn: &handedConn{TCPConn: testkit.Must(l.Accept()).(*net.TCPConn), unread: []byte("GET / HT"), headBy: time.Now()}})
+	rest.pass(accepted{err: net.ErrClosed})
+	_ = (&http.Server{ReadHeaderTimeout: time.Hour}).Serve(rest)
+	if _, err := io.ReadAll(c); err != nil {
+		t.Errorf("the server still waits: %v", err)
 	}
 }
 

@@ -24,26 +24,27 @@ func KeepHeapFloor() {
 }
 
 // spent is the runtime's count of seconds so far, and the collector's share of them of late.
-type spent struct{ collecting, working, share float64 }
+type spent struct{ collecting, working, idle, share float64 }
 
 // adjust runs again after each collection.
 func adjust(before spent) {
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"},
-		{Name: "/cpu/classes/gc/total:cpu-seconds"}, {Name: "/cpu/classes/user:cpu-seconds"},
+		{Name: "/cpu/classes/gc/total:cpu-seconds"}, {Name: "/cpu/classes/user:cpu-seconds"}, {Name: "/cpu/classes/idle:cpu-seconds"},
 	}
 	metrics.Read(samples)
-	now := before.then(samples[3].Value.Float64(), samples[4].Value.Float64())
+	now := before.then(samples[3].Value.Float64(), samples[4].Value.Float64(), samples[5].Value.Float64()/float64(runtime.GOMAXPROCS(0)))
 	debug.SetGCPercent(now.pace().gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64()+samples[2].Value.Uint64()))
 	runtime.AddCleanup(new(*byte), adjust, now)
 }
 
 // then weighs the last cycle at a quarter, so that one slow collection does not change the pace.
-func (s spent) then(collecting, working float64) spent {
+func (s spent) then(collecting, working, idle float64) spent {
 	if all := collecting - s.collecting + working - s.working; all > 0 && s.working > 0 {
-		s.share += ((collecting-s.collecting)/all - s.share) / 4
+		// In a process that is mostly idle, any collection is a large share of little.
+		s.share += ((collecting-s.collecting)/max(all, idle-s.idle) - s.share) / 4
 	}
-	return spent{collecting, working, s.share}
+	return spent{collecting, working, idle, s.share}
 }
 
 func (s spent) pace() pace {

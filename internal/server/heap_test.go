@@ -34,12 +34,12 @@ func TestHeapFloorGivesWayToALargeHeap(t *testing.T) {
 func TestTheHeapIsRoomyOnlyWhileCollectingIsCostly(t *testing.T) {
 	s := spent{working: 1}
 	for i, step := range []struct {
-		cycles int
-		share  float64
-		want   pace
-	}{{20, 0.05, tight}, {1, 0.3, tight}, {5, 0.3, roomy}, {10, 0.05, tight}} {
+		cycles      int
+		share, idle float64
+		want        pace
+	}{{20, 0.05, 0, tight}, {1, 0.3, 0, tight}, {5, 0.3, 0, roomy}, {10, 0.05, 0, tight}, {10, 0.9, 100, tight}} {
 		for range step.cycles {
-			s = s.then(s.collecting+step.share, s.working+1-step.share)
+			s = s.then(s.collecting+step.share, s.working+1-step.share, s.idle+step.idle)
 		}
 		if s.pace() != step.want {
 			t.Errorf("after step %d, with a share of %.2f: %+v", i, s.share, s.pace())

@@ -26,12 +26,7 @@ func (b *sqlite) apply(ctx context.Context, fn func(session) error) error {
 	for ctx.Err() == nil {
 		own, first := b.enter(fn)
 		if first {
-			defer close(own.done)
-			b.gather(own)
-			own.err = b.join(ctx, own.run, (*group).run)
-			// One caller's hanging up must not fail the others.
-			own.abandoned = ctx.Err() != nil && errors.Is(own.err, ctx.Err())
-			return own.err
+			return b.runBatch(ctx, own)
 		}
 		select {
 		case <-ctx.Done():
@@ -52,6 +47,15 @@ func (b *sqlite) enter(fn func(session) error) (own *batch, first bool) {
 	}
 	b.batch.writes = append(b.batch.writes, fn)
 	return b.batch, first
+}
+
+func (b *sqlite) runBatch(ctx context.Context, own *batch) error {
+	defer close(own.done)
+	b.gather(own)
+	own.err = b.join(ctx, own.run, (*group).run)
+	// One caller's hanging up must not fail the others.
+	own.abandoned = ctx.Err() != nil && errors.Is(own.err, ctx.Err())
+	return own.err
 }
 
 func (b *sqlite) gather(own *batch) {

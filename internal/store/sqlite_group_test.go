@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
@@ -96,6 +95,9 @@ func TestConcurrentMarksAreStoredAndFreshOnce(t *testing.T) {
 				if hangUp(); fresh && freshOnes[n].Add(1) > 1 {
 					t.Errorf("mark %d was fresh twice", n)
 				}
+				if own, err := s.Mark(t.Context(), "task", fmt.Sprint(caller, " ", n), later); !own {
+					t.Errorf("a mark of caller %d's own was not fresh: %v", caller, err)
+				}
 				if err != nil && caller != 0 || err == nil && !marked(other, fmt.Sprint(n)) {
 					t.Errorf("caller %d's mark %d is not stored: %v", caller, n, err)
 				}
@@ -105,22 +107,38 @@ func TestConcurrentMarksAreStoredAndFreshOnce(t *testing.T) {
 	callers.Wait()
 }
 
-func TestMarksThatWaitForTheLockEndWithTheirCallers(t *testing.T) {
-	p := place{dir: t.TempDir()}
-	s, other := p.open(t), p.open(t)
-	testkit.Must(s.Mark(t.Context(), "task", "first", later))
-	testkit.NoError(t, other.Update(t.Context(), "alice", func(state.Tx) error {
-		var callers sync.WaitGroup
-		for caller := range 16 {
-			callers.Go(func() {
-				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(16-caller)*time.Millisecond)
-				defer cancel()
-				if _, err := s.Mark(ctx, "task", "second", later); !errors.Is(err, context.DeadlineExceeded) || ctx.Err() == nil {
-					t.Errorf("caller %d got %v", caller, err)
-				}
-			})
+func TestOneCallerOfABatchMayGiveUpAlone(t *testing.T) {
+	for quitter := range 2 {
+		p := place{dir: t.TempDir()}
+		s, other := p.open(t), p.open(t)
+		testkit.Must(s.Mark(t.Context(), "task", "first", later))
+		b := s.backend.(*sqlite)
+		ctx, giveUp := context.WithCancel(t.Context())
+		contexts, results := [2]context.Context{t.Context(), t.Context()}, [2]chan error{make(chan error), make(chan error)}
+		contexts[quitter] = ctx
+		mark := func(i int) func(session) error {
+			return func(q session) error { return errOf((&tx{session: q}).Mark("task", fmt.Sprint(i), later)) }
 		}
-		callers.Wait()
-		return nil
-	}))
+		testkit.NoError(t, other.Update(t.Context(), "alice", func(state.Tx) error {
+			// The leader is held between its two steps, so that the second caller is sure to join it.
+			own, _ := b.enter(mark(0))
+			go func() { results[1] <- b.apply(contexts[1], mark(1)) }()
+			testkit.Eventually(t, "the second joins", func() bool {
+				b.batching.Lock()
+				defer b.batching.Unlock()
+				return len(own.writes) == 2
+			})
+			go func() { results[0] <- b.runBatch(contexts[0], own) }()
+			giveUp()
+			if err := <-results[quitter]; !errors.Is(err, context.Canceled) {
+				t.Errorf("caller %d gave up, and got %v", quitter, err)
+			}
+			return nil
+		}))
+		if err := <-results[1-quitter]; err != nil || !marked(other, fmt.Sprint(1-quitter)) {
+			t.Errorf("caller %d stayed, and its mark is not stored: %v", 1-quitter, err)
+		}
+	}
 }
+
+func errOf[T any](_ T, err error) error { return err }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/internal/wire"
+	"github.com/ambit-gate/ambit/rawjson"
 )
 
 // The mock process's "large" reply is of this size too. One fills a principal's share of the room, and two the room.
@@ -71,16 +72,33 @@ func TestLargeRepliesWaitForRoom(t *testing.T) {
 	}
 }
 
-// Any other message may wait in a client's queue, so its memory must not be used again.
-func TestOnlyTheReplyThatWasTakenCountsAsOne(t *testing.T) {
+// Whatever else a body holds may wait in a client's queue or stay in a listing, so its memory must not be used again.
+func TestOnlyWhatIsNotKeptIsGivenBack(t *testing.T) {
 	p := newPool(t, newMock(t, legacy, nil).config)
 	l := testkit.Must(p.Conn(&Client{Version: legacy}).acquire(t.Context(), Auth{}, true))
 	defer p.release(l)
-	x := &exchange{id: 7}
+	const size = 20_000
+	receive := func(x *exchange, method, message string) {
+		body := wire.Borrow(size)
+		copy(body, message+strings.Repeat(" ", size))
+		l.transport.(*remote).receiveBody(body, x, method)
+	}
+	x := &exchange{id: 7, claim: new(Claim)}
 	const reply, note = `{"jsonrpc":"2.0","id":7,"result":{}}`, `{"jsonrpc":"2.0","method":"notifications/other"}`
 	for i, message := range []string{note, `{"jsonrpc":"2.0","id":8,"result":{}}`, reply, note, reply, "[" + reply + "]"} {
-		if got := l.receive([]byte(message), x); got != (i == 2) {
-			t.Errorf("message %d, %s: %v", i, message, got)
+		if receive(x, "tools/call", message); (x.claim.lend(nil) != nil) != (i == 2) {
+			t.Errorf("message %d was lent wrongly, or not: %s", i, message)
 		}
+	}
+	for _, entries := range []string{longEntries("a"), longEntries("a"), longEntries("b")} {
+		x := &exchange{id: 7, claim: new(Claim)}
+		receive(x, "tools/list", `{"jsonrpc":"2.0","id":7,"result":{"tools":`+entries+`}}`)
+		listing := p.listingOf(0, []rawjson.Object{x.reply.Result}, nil)
+		x.claim.GiveBack()
+		for range 8 {
+			clear(wire.Borrow(size))
+		}
+		equal(t, "the reply's entries", string(x.reply.Result.Get("tools")), entries)
+		equal(t, "the listing's entries", string(listing.pages[0].Get("tools")), entries)
 	}
 }
