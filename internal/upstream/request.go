@@ -13,6 +13,10 @@ import (
 	"github.com/ambit-gate/ambit/internal/wire"
 )
 
+// maxJoined is the longest body that is copied behind its head, for a plain write. The race
+// detector knows that one orders what came before it, and does not know that of a vectored one.
+const maxJoined = 4 << 10
+
 // An encoded is an HTTP/1.1 request.
 type encoded struct {
 	pieces net.Buffers
@@ -26,8 +30,13 @@ type encoded struct {
 var encodings = sync.Pool{New: func() any { return new(encoded) }}
 
 // writeTo can be called once: it gives the memory back, which a slow call would otherwise hold.
-func (e *encoded) writeTo(conn io.Writer) error {
-	_, err := e.pieces.WriteTo(conn)
+func (e *encoded) writeTo(conn io.Writer) (err error) {
+	if e.size == len(e.body) && e.size <= maxJoined {
+		e.head = append(e.head, e.body...)
+		_, err = conn.Write(e.head)
+	} else {
+		_, err = e.pieces.WriteTo(conn)
+	}
 	if clear(e.spare[:]); cap(e.head)+cap(e.body) <= maxScratch {
 		encodings.Put(e)
 	}
