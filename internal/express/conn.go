@@ -84,14 +84,15 @@ func (c *conn) answer(r *http.Request) (reusable bool) {
 		}
 	}()
 	clear(c.header)
-	w := &response{conn: c, header: c.header, body: body{conn: c, left: r.ContentLength, hungUp: cancel}}
+	w := &response{conn: c, header: c.header, body: body{conn: c, hungUp: cancel}}
+	w.body.R, w.body.N = c.reader, r.ContentLength
 	r = r.WithContext(ctx)
 	r.Body, r.RemoteAddr = &w.body, c.from
 	w.body.begin()
 	c.server.Handler.ServeHTTP(w, r)
 	coalesce.Stage(int(w.written))
 	reusable = w.finish()
-	if c.watch.stop(); w.body.left > 0 && c.tcp.CloseWrite() == nil {
+	if c.watch.stop(); w.body.N > 0 && c.tcp.CloseWrite() == nil {
 		cancel()
 		time.Sleep(linger)
 	}

@@ -98,32 +98,28 @@ func parseUsual(head []byte) *http.Request {
 
 // A body is a request's. From its end on, the connection is watched for a hang-up.
 type body struct {
+	wire.SizedBody
 	conn   *conn
-	left   int64
 	hungUp func()
 }
 
 func (b *body) begin() {
-	if c := b.conn; b.left == 0 {
+	if c := b.conn; b.N == 0 {
 		c.watch.start(b.hungUp)
-	} else if b.left > int64(c.reader.Buffered()) {
+	} else if b.N > int64(c.reader.Buffered()) {
 		c.readLimit.set(time.Now().Add(c.server.ReadTimeout))
 	}
 }
 
 func (b *body) Read(p []byte) (int, error) {
-	if b.left == 0 {
+	if b.N == 0 {
 		return 0, io.EOF
 	}
-	n, err := b.conn.reader.Read(p[:min(int64(len(p)), b.left)])
-	if b.left -= int64(n); b.left == 0 {
+	n, err := b.SizedBody.Read(p)
+	if b.N == 0 {
 		b.conn.watch.start(b.hungUp)
 	} else if err != nil {
-		if b.hungUp(); err == io.EOF {
-			err = io.ErrUnexpectedEOF
-		}
+		b.hungUp()
 	}
 	return n, err
 }
-
-func (b *body) Close() error { return nil }

@@ -149,10 +149,10 @@ func (w *response) send(end bool, more ...[]byte) {
 
 // endHead settles how the body ends, and whether the connection outlasts it.
 func (w *response) endHead(dst []byte, end bool) []byte {
-	if left := w.body.left; left > 0 && left <= maxDrain {
+	if left := w.body.N; left > 0 && left <= maxDrain {
 		_, _ = io.Copy(io.Discard, &w.body)
 	}
-	if w.last = w.last || w.body.left > 0 || w.conn.server.closing.Load(); w.last {
+	if w.last = w.last || w.body.N > 0 || w.conn.server.closing.Load(); w.last {
 		dst = append(dst, "Connection: close\r\n"...)
 	}
 	if w.length < 0 && end {

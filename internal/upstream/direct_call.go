@@ -3,7 +3,6 @@ package upstream
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"math"
 	"net/http"
@@ -107,7 +106,7 @@ func (c *directConn) readHead() (*http.Response, error) {
 	arrived, _ := c.reader.Peek(c.reader.Buffered())
 	if size, length := c.lastHead.Match(arrived); length > 0 && c.last != nil {
 		response := *c.last
-		response.ContentLength, response.Body = length, &sizedBody{io.LimitedReader{R: c.reader, N: length}}
+		response.ContentLength, response.Body = length, &wire.SizedBody{LimitedReader: io.LimitedReader{R: c.reader, N: length}}
 		_, err := c.reader.Discard(size)
 		return &response, err
 	}
@@ -153,19 +152,3 @@ func (b *directBody) end(whole bool) {
 		}
 	})
 }
-
-// A sizedBody ends after so many bytes, and not before.
-type sizedBody struct{ io.LimitedReader }
-
-func (b *sizedBody) Read(p []byte) (int, error) {
-	n, err := b.LimitedReader.Read(p)
-	switch {
-	case b.N == 0:
-		err = io.EOF
-	case errors.Is(err, io.EOF):
-		err = io.ErrUnexpectedEOF
-	}
-	return n, err
-}
-
-func (b *sizedBody) Close() error { return nil }

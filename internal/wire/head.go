@@ -2,6 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"strconv"
 )
 
@@ -67,3 +69,20 @@ func digits(data []byte) (n int) {
 	}
 	return n
 }
+
+// A SizedBody ends after so many bytes, and not before.
+type SizedBody struct{ io.LimitedReader }
+
+func (b *SizedBody) Read(p []byte) (int, error) {
+	n, err := b.LimitedReader.Read(p)
+	switch {
+	case b.N == 0:
+		err = io.EOF
+	case errors.Is(err, io.EOF):
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+// Close leaves the connection alone.
+func (b *SizedBody) Close() error { return nil }
