@@ -12,7 +12,7 @@ const gatherRounds = 6
 var errUnfinished = errors.New("the shared write did not finish")
 
 // A batch is concurrent writes that depend on no read. One goroutine runs them back to
-// back, which takes half the time that they would with other work in between.
+// back, while SQLite's code is still in the processor's caches.
 type batch struct {
 	writes []func(session) error
 	err    error
