@@ -18,13 +18,6 @@ import (
 // MaxContinuation is how long after one round of a call the next may still come as [Call.Continues].
 const MaxContinuation = time.Hour
 
-// What a task's facts start with. Calls are noted for every task, whatever its
-// scope says, because a block added later may ask what came before it.
-const (
-	factCalled    = "called:"
-	factSucceeded = "succeeded:"
-)
-
 // A taskFact is a digest of a task and a fact. Half of SHA-256 is enough: to keep a
 // call from being noted, a caller would have to hit a given digest, not just any pair.
 type taskFact [sha256.Size / 2]byte
@@ -108,8 +101,14 @@ func (h scopeHistory) Spent(counter string, per time.Duration) (*big.Rat, error)
 	return h.tx.Spent(h.binding.counter(h.caller, counter, per), since)
 }
 
-func (h scopeHistory) Called(tools string) (bool, error)    { return h.anyTool(factCalled, tools) }
-func (h scopeHistory) Succeeded(tools string) (bool, error) { return h.anyTool(factSucceeded, tools) }
+func (h scopeHistory) Called(tools string) (bool, error) {
+	if called, err := h.anyTool(state.Called, tools); called || err != nil {
+		return called, err
+	}
+	return h.Succeeded(tools)
+}
+
+func (h scopeHistory) Succeeded(tools string) (bool, error) { return h.anyTool(state.Succeeded, tools) }
 
 func (h scopeHistory) Saw(fact string) (bool, error) {
 	return h.tx.Marked(taskOwner(h.caller.TaskID()), state.Saw+fact)
@@ -125,30 +124,20 @@ func (h scopeHistory) anyTool(prefix, tools string) (bool, error) {
 }
 
 // unnoted is the fact that the task called this tool, or empty if the store need not hear of it.
+// Every task's calls are noted, whatever its scope says, because a block added later may ask what came before it.
 func (d *Decision) unnoted() string {
-	if d.caller.Task == nil || !d.call.isTool() || d.dry() || d.gate.hasNoted(d.caller.Task, factCalled+d.call.Name) {
+	if d.caller.Task == nil || !d.call.isTool() || d.dry() || d.gate.hasNoted(d.caller.Task, state.Called+d.call.Name) {
 		return ""
 	}
-	return factCalled + d.call.Name
+	return state.Called + d.call.Name
 }
 
 // note stores facts about the caller's task.
-func (g *Gate) note(ctx context.Context, c *Caller, facts []string) (err error) {
-	switch facts = slices.DeleteFunc(facts, func(fact string) bool { return g.hasNoted(c.Task, fact) }); len(facts) {
-	case 0:
-	case 1:
-		_, err = g.cfg.State.Mark(ctx, taskOwner(c.Task.ID), facts[0], c.Task.Ends())
-	default:
-		err = g.cfg.State.Update(ctx, c.Principal, func(tx state.Tx) error {
-			for _, fact := range facts {
-				if _, err := tx.Mark(taskOwner(c.Task.ID), fact, c.Task.Ends()); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+func (g *Gate) note(ctx context.Context, c *Caller, facts []string) error {
+	if facts = slices.DeleteFunc(facts, func(fact string) bool { return g.hasNoted(c.Task, fact) }); len(facts) == 0 {
+		return nil
 	}
-	if err != nil {
+	if err := g.cfg.State.Note(ctx, taskOwner(c.Task.ID), facts, c.Task.Ends()); err != nil {
 		return err
 	}
 	for _, fact := range facts {

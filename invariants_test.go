@@ -152,6 +152,13 @@ func (s failingStore) Mark(ctx context.Context, owner, fact string, expires time
 	return s.Store.Mark(ctx, owner, fact, expires)
 }
 
+func (s failingStore) Note(ctx context.Context, owner string, facts []string, expires time.Time) error {
+	if *s.writes {
+		return errDown
+	}
+	return s.Store.Note(ctx, owner, facts, expires)
+}
+
 func (s failingStore) Update(ctx context.Context, principal string, fn func(state.Tx) error) error {
 	if *s.writes {
 		return errDown

@@ -111,7 +111,7 @@ func (d *Decision) Finish(ctx context.Context, o Outcome) error {
 	}
 	var noteErr error
 	if t := d.caller.Task; t != nil && d.call.isTool() && o.Status == audit.StatusOK {
-		facts := []string{factSucceeded + d.call.Name}
+		facts := []string{state.Succeeded + d.call.Name}
 		for _, block := range t.Blocks {
 			if block.Scope != nil && o.Result != nil {
 				for _, fact := range block.Scope.Facts(d.call.Name, o.Result) {

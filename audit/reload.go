@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ambit-gate/ambit/internal/filelock"
 	"github.com/ambit-gate/ambit/internal/statedir"
 )
 
@@ -78,7 +79,7 @@ func (w *writer) relockIfReplaced() error {
 		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		unlock(w.head)
+		filelock.Release(w.head)
 		_ = w.head.Close()
 		w.head = nil
 		if err := w.lock(); err != nil {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/ambit-gate/ambit/internal/filelock"
 )
 
 // lockPatience is how long a writer waits for another process before it gives up.
@@ -55,7 +57,7 @@ func (w *writer) locked(work func() error) error {
 		err = work()
 	}
 	if w.head != nil {
-		unlock(w.head)
+		filelock.Release(w.head)
 	}
 	w.current = err == nil
 	return err
@@ -74,7 +76,7 @@ func (w *writer) lock() error {
 	}
 	var deadline time.Time
 	for pause := 20 * time.Microsecond; ; pause = min(2*pause, time.Millisecond) {
-		if locked, err := tryLock(w.head); locked || err != nil {
+		if locked, err := filelock.Try(w.head); locked || err != nil {
 			return err
 		}
 		if deadline.IsZero() {

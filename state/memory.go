@@ -77,6 +77,17 @@ func (m *memory) Mark(ctx context.Context, owner, fact string, expires time.Time
 	return fresh, err
 }
 
+func (m *memory) Note(ctx context.Context, owner string, facts []string, expires time.Time) error {
+	return m.Update(ctx, "", func(tx Tx) error {
+		for _, fact := range facts {
+			if _, err := tx.Mark(owner, fact, expires); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 func (m *memory) Update(ctx context.Context, _ string, fn func(Tx) error) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -8,8 +8,15 @@ import (
 	"time"
 )
 
-// Saw starts each fact that says a task was given some value in a result.
-const Saw = "saw:"
+// What the facts about a task start with.
+const (
+	// Called and Succeeded are followed by a tool's name. The second implies
+	// the first, which a store need not keep beside it.
+	Called    = "called:"
+	Succeeded = "succeeded:"
+	// Saw says that the task was given some value in a result.
+	Saw = "saw:"
+)
 
 // A Store keeps the state. Any error from it denies the call that needed it.
 type Store interface {
@@ -21,8 +28,11 @@ type Store interface {
 	Revoke(ctx context.Context, r Revocation) error
 
 	// Mark is [Tx.Mark] on its own, which costs less than a transaction.
-	// When it returns, every process sees the fact. After an error it may still be stored.
+	// When it returns, every process's transactions see the fact. After an error it may still be stored.
 	Mark(ctx context.Context, owner, fact string, expires time.Time) (fresh bool, err error)
+
+	// Note is Mark for a caller who need not know what was new, which costs less again.
+	Note(ctx context.Context, owner string, facts []string, expires time.Time) error
 
 	// Update runs fn in a transaction, and keeps its writes only if it returns
 	// nil. Transactions with the same principal never overlap, in any process.

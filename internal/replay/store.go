@@ -71,6 +71,10 @@ func (s *store) Mark(ctx context.Context, owner, fact string, expires time.Time)
 	return s.own().Mark(ctx, owner, fact, expires)
 }
 
+func (s *store) Note(ctx context.Context, owner string, facts []string, expires time.Time) error {
+	return s.own().Note(ctx, owner, facts, expires)
+}
+
 func (s *store) Update(ctx context.Context, principal string, fn func(state.Tx) error) error {
 	return s.windows.Update(ctx, principal, func(windows state.Tx) error {
 		return s.own().Update(ctx, principal, func(own state.Tx) error { return fn(tx{own, windows, s}) })

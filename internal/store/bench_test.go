@@ -30,15 +30,15 @@ func BenchmarkSpend(b *testing.B) {
 	}
 }
 
-// BenchmarkMark notes a new task's first call, for one caller and for 16 on each core.
-func BenchmarkMark(b *testing.B) {
+// BenchmarkNote notes a new task's first call, for one caller and for 16 on each core.
+func BenchmarkNote(b *testing.B) {
 	for name, newPlace := range places {
-		mark := func(s *Store) {
-			testkit.Must(s.Mark(b.Context(), fmt.Sprint("task/", time.Now().UnixNano()), "called:search", time.Now().Add(time.Hour)))
+		note := func(s *Store) {
+			testkit.NoError(b, s.Note(b.Context(), fmt.Sprint("task/", time.Now().UnixNano()), []string{"called:search"}, time.Now().Add(time.Hour)))
 		}
 		b.Run(name+"/alone", func(b *testing.B) {
 			for s := newPlace(b).open(b); b.Loop(); {
-				mark(s)
+				note(s)
 			}
 		})
 		b.Run(name+"/together", func(b *testing.B) {
@@ -46,7 +46,7 @@ func BenchmarkMark(b *testing.B) {
 			b.SetParallelism(16)
 			b.RunParallel(func(pb *testing.PB) {
 				for pb.Next() {
-					mark(s)
+					note(s)
 				}
 			})
 		})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/big"
 	"reflect"
 	"slices"
@@ -47,6 +48,44 @@ func TestMarks(t *testing.T) {
 			if !testkit.Must(tx.Marked("task", long+"1")) || testkit.Must(tx.Marked("task", long+"3")) || testkit.Must(tx.Marked("task2", "a")) {
 				t.Error("Marked confuses facts or owners")
 			}
+		})
+	})
+}
+
+// However facts come in, a transaction sees just those that were stored, and takes none of them for new.
+func TestNotesAreMarks(t *testing.T) {
+	eachStore(t, func(t *testing.T, s state.Store) {
+		run := 0
+		fact := rapid.SampledFrom([]string{"", "a", "a b", "a\x00\xff", "\"\n1 \"task\" \"x\"", "\\", "é", strings.Repeat("long ", 4000)})
+		testkit.Check(t, func(rt *rapid.T) {
+			run++
+			owner, want := fmt.Sprint(run, fact.Draw(rt, "owner")), map[string]bool{}
+			rt.Repeat(map[string]func(*rapid.T){
+				"note": func(rt *rapid.T) {
+					facts := rapid.SliceOfN(fact, 0, 4).Draw(rt, "facts")
+					testkit.NoError(t, s.Note(t.Context(), owner, facts, later))
+					for _, noted := range facts {
+						want[noted] = true
+					}
+				},
+				"mark": func(rt *rapid.T) {
+					marked := fact.Draw(rt, "fact")
+					if fresh := testkit.Must(s.Mark(t.Context(), owner, marked, later)); fresh == want[marked] {
+						rt.Fatalf("%.20q: fresh is %v", marked, fresh)
+					}
+					want[marked] = true
+				},
+				"read, and roll back": func(rt *rapid.T) {
+					var got []string
+					_ = s.Update(t.Context(), "alice", func(tx state.Tx) error {
+						got = testkit.Must(tx.Marks(owner, ""))
+						return errStop
+					})
+					if !slices.Equal(got, slices.Sorted(maps.Keys(want))) {
+						rt.Fatalf("read %.20q, want %.20v", got, want)
+					}
+				},
+			})
 		})
 	})
 }

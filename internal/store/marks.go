@@ -1,10 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ambit-gate/ambit/state"
 )
 
 // A tx is a [state.Tx]. Its methods are in marks.go, counters.go and approvals.go.
@@ -25,6 +28,48 @@ func (s *Store) Mark(ctx context.Context, owner, fact string, expires time.Time)
 		return err
 	})
 	return err == nil && fresh, err
+}
+
+type mark struct {
+	owner, fact string
+	expires     int64
+}
+
+func (m mark) compare(other mark) int {
+	return cmp.Or(strings.Compare(m.owner, other.owner), strings.Compare(m.fact, other.fact))
+}
+
+// impliedBy spares most calls one of their two rows.
+func (m mark) impliedBy(sorted []mark) bool {
+	tool, isCall := strings.CutPrefix(m.fact, state.Called)
+	if !isCall {
+		return false
+	}
+	at, found := slices.BinarySearchFunc(sorted, mark{owner: m.owner, fact: state.Succeeded + tool}, mark.compare)
+	return found && sorted[at].expires >= m.expires
+}
+
+// Note implements [state.Store].
+func (s *Store) Note(ctx context.Context, owner string, facts []string, expires time.Time) error {
+	if err := s.readyToWrite(ctx); err != nil {
+		return err
+	}
+	return s.backend.note(ctx, owner, facts, expires.UnixMicro())
+}
+
+// putMarks goes in the table's order, so that two replicas never wait for each other's rows.
+func putMarks(q session, marks []mark) error {
+	slices.SortFunc(marks, func(a, b mark) int { return cmp.Or(a.compare(b), cmp.Compare(b.expires, a.expires)) })
+	// PostgreSQL refuses a statement that names a row twice.
+	marks = slices.CompactFunc(marks, func(a, b mark) bool { return a.compare(b) == 0 })
+	values := make([]any, 0, 4*len(marks))
+	for i, m := range marks {
+		if !m.impliedBy(marks[i:]) {
+			values = append(values, key(m.owner), key(m.fact), []byte(m.fact), m.expires)
+		}
+	}
+	return insert(q, `marks (owner, name, fact, expires)`, values,
+		`ON CONFLICT (owner, name) DO UPDATE SET expires = excluded.expires WHERE marks.expires < excluded.expires`)
 }
 
 func (t *tx) Mark(owner, fact string, expires time.Time) (bool, error) {

@@ -73,7 +73,7 @@ func Move(ctx context.Context, stateDir, databaseURL string, auditKey []byte, ad
 	if source.moving = true; exists(source.path + movedSuffix) {
 		return nil, fmt.Errorf("%s has been moved already", source.path)
 	}
-	if err := steps(func() error { return from.Connect(ctx) }, func() error { return to.Connect(ctx) }); err != nil {
+	if err := steps(func() error { return from.catchUp(ctx) }, func() error { return to.Connect(ctx) }); err != nil {
 		return nil, err
 	}
 	transaction, err := to.backend.(*postgres).pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})

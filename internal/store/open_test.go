@@ -1,10 +1,15 @@
 package store
 
 import (
+	"database/sql"
+	"io/fs"
+	"path/filepath"
 	"testing"
 
+	"github.com/ambit-gate/ambit/internal/statedir"
 	"github.com/ambit-gate/ambit/internal/testkit"
 	"github.com/ambit-gate/ambit/state"
+	"github.com/pressly/goose/v3"
 )
 
 // A place is an empty database, which many stores may open.
@@ -21,6 +26,20 @@ func (p place) open(t testing.TB) *Store {
 	testkit.NoError(t, err)
 	t.Cleanup(func() { testkit.NoError(t, s.Close()) })
 	return s
+}
+
+// atVersion makes the database as an older Ambit did.
+func (p place) atVersion(t *testing.T, file string, version int64, statements string, args ...any) {
+	name, address, dialect := "pgx", p.url, goose.DialectPostgres
+	if p.url == "" {
+		testkit.NoError(t, statedir.Make(p.dir))
+		name, address, dialect = "sqlite3", filepath.Join(p.dir, file), goose.DialectSQLite3
+	}
+	db := testkit.Must(sql.Open(name, address))
+	old := testkit.Must(goose.NewProvider(dialect, db, testkit.Must(fs.Sub(migrations, "migrations")), goose.WithTableName(versionTable)))
+	testkit.Must(old.UpTo(t.Context(), version))
+	testkit.Must(db.Exec(statements, args...))
+	testkit.NoError(t, db.Close())
 }
 
 func eachDatabase(t *testing.T, test func(*testing.T, place)) {

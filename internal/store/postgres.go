@@ -151,6 +151,14 @@ func (b *postgres) apply(ctx context.Context, fn func(session) error) error {
 	return err
 }
 
+func (b *postgres) note(ctx context.Context, owner string, facts []string, expires int64) error {
+	marks := make([]mark, len(facts))
+	for i, fact := range facts {
+		marks[i] = mark{owner, fact, expires}
+	}
+	return b.apply(ctx, func(q session) error { return putMarks(q, marks) })
+}
+
 func (b *postgres) read(ctx context.Context, fn func(session) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -124,4 +125,16 @@ func TestFrozenReplicaLosesItsLock(t *testing.T) {
 	s := p.open(t)
 	testkit.NoError(t, s.Update(t.Context(), "bob", func(state.Tx) error { return nil }))
 	testkit.Eventually(t, "another replica spends", func() bool { return spend(s) == nil })
+}
+
+func TestAMoveTakesTheNotesOfAKilledProcess(t *testing.T) {
+	from, to := place{dir: t.TempDir()}, newPostgresPlace(t)
+	s := from.open(t)
+	note(t, s, "stored")
+	testkit.NoError(t, s.Close())
+	testkit.NoError(t, os.WriteFile(from.inbox(), mark{"task", "waiting", later.UnixMicro()}.appendLine(nil), 0o600))
+	testkit.Must(Move(t.Context(), from.dir, to.url, []byte("key"), func(*Trail) error { return nil }))
+	if got := fmt.Sprint(factsIn(t, to.open(t))); got != "[stored waiting]" {
+		t.Errorf("moved %s", got)
+	}
 }

@@ -48,7 +48,7 @@ var jobs = map[string]func(*Store){
 	},
 	"spend, then hang in a transaction": func(s *Store) {
 		testkit.Must(0, spend(s))
-		testkit.Must(s.Mark(context.Background(), "task", "called", later))
+		testkit.Must(0, s.Note(context.Background(), "task", []string{"called"}, later))
 		testkit.Must(0, s.Update(context.Background(), "alice", func(tx state.Tx) error {
 			testkit.Must(0, tx.Spend(state.Spend{Counter: "budget", Amount: price, Expires: later}))
 			pause()

@@ -10,15 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3/driver"
 	"github.com/pressly/goose/v3"
 
 	"github.com/ambit-gate/ambit/internal/coalesce"
+	"github.com/ambit-gate/ambit/internal/filelock"
 	"github.com/ambit-gate/ambit/internal/statedir"
 )
 
@@ -32,18 +31,15 @@ type sqlite struct {
 	path  string
 	pool  *sql.DB
 
-	// SQLite makes a writer poll for its lock, so a busy process can starve
-	// another. Writers queue here instead: for a turn, and then for the file.
-	turn   turn
-	file   *flock.Flock
+	turn turn
+	// file is the inbox, and also what processes lock. It and writer are used in turn.
+	file   *os.File
 	writer *preparedConn
 
 	// group is the transaction that updates may join, if there is one. It is guarded by joining.
 	joining turn
 	group   *group
-	// batch is the one that is still gathering, if any.
-	batching sync.Mutex
-	batch    *batch
+	inbox   inbox
 
 	revoked atomic.Pointer[signalledSet]
 	looks   coalesce.Work[signal]
@@ -58,7 +54,7 @@ func newSQLite(store *Store, stateDir, fileName string) (*sqlite, error) {
 		return nil, errors.New("the store needs a state directory or a database URL")
 	}
 	path, err := filepath.Abs(filepath.Join(stateDir, fileName))
-	return &sqlite{store: store, path: path, turn: newTurn(), joining: newTurn(), file: flock.New(path + ".lock"), users: flock.New(path + useSuffix)}, err
+	return &sqlite{store: store, path: path, turn: newTurn(), joining: newTurn(), users: flock.New(path + useSuffix)}, err
 }
 
 func (b *sqlite) connect(ctx context.Context) error {
@@ -68,14 +64,20 @@ func (b *sqlite) connect(ctx context.Context) error {
 	if err := b.lock(ctx); err != nil {
 		return err
 	}
-	defer b.unlock()
-	if err := b.use(); err != nil {
-		return errors.Join(err, b.users.Unlock())
+	err := b.use()
+	if err == nil {
+		if err = b.open(context.WithoutCancel(ctx)); err == nil {
+			b.unlock()
+			return nil
+		}
+		err = fmt.Errorf("database %s: %w", b.path, err)
 	}
-	if err := b.open(context.WithoutCancel(ctx)); err != nil {
-		return errors.Join(fmt.Errorf("database %s: %w", b.path, err), b.users.Unlock())
-	}
-	return nil
+	// By the next try, someone may have replaced the files.
+	defer b.turn.end()
+	filelock.Release(b.file)
+	err = errors.Join(err, b.users.Unlock(), b.file.Close())
+	b.file = nil
+	return err
 }
 
 func (b *sqlite) open(ctx context.Context) error {
@@ -116,50 +118,19 @@ func (b *sqlite) open(ctx context.Context) error {
 	return nil
 }
 
-func (b *sqlite) lock(ctx context.Context) error {
-	if err := b.turn.take(ctx); err != nil {
-		return err
-	}
-	if locked, err := b.file.TryLock(); err != nil {
-		b.turn.end()
-		return err
-	} else if locked {
-		return nil
-	}
-	// Waiting for a file lock cannot be interrupted. If we give up, the
-	// goroutine keeps our turn until it has the lock, and then lets both go.
-	result, gaveUp := make(chan error), make(chan struct{})
-	defer close(gaveUp)
-	go func() {
-		select {
-		case result <- b.file.Lock():
-		case <-gaveUp:
-			b.unlock()
-		}
-	}()
-	select {
-	case err := <-result:
-		if err != nil {
-			b.turn.end()
-		}
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(patience):
-		return errBusy
-	}
-}
-
-func (b *sqlite) unlock() {
-	_ = b.file.Unlock() // if this fails the lock is still ours, and the next writer tries again
-	b.turn.end()
-}
-
 func (b *sqlite) transact(ctx context.Context, _ string, fn func(session) error) error {
 	if err := b.lock(ctx); err != nil {
 		return err
 	}
 	defer b.unlock()
+	if err := b.catchUp(); err != nil {
+		return err
+	}
+	return b.commit(fn)
+}
+
+// commit needs the write lock.
+func (b *sqlite) commit(fn func(session) error) error {
 	// Nothing waits from here on, and watching a context would cost a goroutine for each query.
 	q := session{context.Background(), b.writer}
 	if _, err := q.exec(`BEGIN IMMEDIATE`); err != nil {
@@ -184,9 +155,14 @@ func (b *sqlite) read(ctx context.Context, fn func(session) error) error {
 }
 
 func (b *sqlite) close() error {
+	if b.inbox.used.Load() && b.lock(context.Background()) == nil {
+		// After a clean stop the database alone holds everything. If this fails, the inbox still does.
+		_ = b.catchUp()
+		b.unlock()
+	}
 	if err := b.turn.take(context.Background()); err != nil {
 		return err
 	}
 	defer b.turn.end()
-	return errors.Join(b.writer.close(), b.pool.Close(), b.users.Unlock())
+	return errors.Join(b.writer.close(), b.pool.Close(), b.file.Close(), b.users.Unlock())
 }

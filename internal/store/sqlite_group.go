@@ -20,6 +20,10 @@ func (b *sqlite) update(ctx context.Context, _ string, fn func(session) error) e
 	return b.join(ctx, fn, (*group).runApart)
 }
 
+func (b *sqlite) apply(ctx context.Context, fn func(session) error) error {
+	return b.join(ctx, fn, (*group).run)
+}
+
 // join has run put fn in the open group, or else leads a new one.
 func (b *sqlite) join(ctx context.Context, fn func(session) error, run func(*group, func(session) error) error) error {
 	if err := b.joining.take(ctx); err != nil {

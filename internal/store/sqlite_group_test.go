@@ -106,39 +106,3 @@ func TestConcurrentMarksAreStoredAndFreshOnce(t *testing.T) {
 	}
 	callers.Wait()
 }
-
-func TestOneCallerOfABatchMayGiveUpAlone(t *testing.T) {
-	for quitter := range 2 {
-		p := place{dir: t.TempDir()}
-		s, other := p.open(t), p.open(t)
-		testkit.Must(s.Mark(t.Context(), "task", "first", later))
-		b := s.backend.(*sqlite)
-		ctx, giveUp := context.WithCancel(t.Context())
-		contexts, results := [2]context.Context{t.Context(), t.Context()}, [2]chan error{make(chan error), make(chan error)}
-		contexts[quitter] = ctx
-		mark := func(i int) func(session) error {
-			return func(q session) error { return errOf((&tx{session: q}).Mark("task", fmt.Sprint(i), later)) }
-		}
-		testkit.NoError(t, other.Update(t.Context(), "alice", func(state.Tx) error {
-			// The leader is held between its two steps, so that the second caller is sure to join it.
-			own, _ := b.enter(mark(0))
-			go func() { results[1] <- b.apply(contexts[1], mark(1)) }()
-			testkit.Eventually(t, "the second joins", func() bool {
-				b.batching.Lock()
-				defer b.batching.Unlock()
-				return len(own.writes) == 2
-			})
-			go func() { results[0] <- b.runBatch(contexts[0], own) }()
-			giveUp()
-			if err := <-results[quitter]; !errors.Is(err, context.Canceled) {
-				t.Errorf("caller %d gave up, and got %v", quitter, err)
-			}
-			return nil
-		}))
-		if err := <-results[1-quitter]; err != nil || !marked(other, fmt.Sprint(1-quitter)) {
-			t.Errorf("caller %d stayed, and its mark is not stored: %v", 1-quitter, err)
-		}
-	}
-}
-
-func errOf[T any](_ T, err error) error { return err }

@@ -54,6 +54,9 @@ type backend interface {
 	// apply commits what fn does, with no lock and no promise to take any of it back.
 	// Each of its statements must make sense alone, and be safe to run again.
 	apply(ctx context.Context, fn func(session) error) error
+	// note stores facts so that every later transaction sees them.
+	note(ctx context.Context, owner string, facts []string, expires int64) error
+	// read may not see the latest notes.
 	read(ctx context.Context, fn func(session) error) error
 	// revocations returns the current set, connecting first if it has to.
 	revocations(ctx context.Context) (state.RevocationSet, error)

@@ -1,19 +1,13 @@
 package store
 
 import (
-	"database/sql"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
-	"github.com/pressly/goose/v3"
-
 	"github.com/ambit-gate/ambit/audit"
-	"github.com/ambit-gate/ambit/internal/statedir"
 	"github.com/ambit-gate/ambit/internal/testkit"
 )
 
@@ -88,18 +82,8 @@ func TestSearchPagesThroughOverlappingRuns(t *testing.T) {
 
 func TestIndexOfAnOlderSchemaIsKept(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, p place) {
-		name, address, dialect := "pgx", p.url, goose.DialectPostgres
-		if p.url == "" {
-			testkit.NoError(t, statedir.Make(p.dir))
-			name, address, dialect = "sqlite3", filepath.Join(p.dir, TrailFileName), goose.DialectSQLite3
-		}
-		db := testkit.Must(sql.Open(name, address))
-		old := testkit.Must(goose.NewProvider(dialect, db, testkit.Must(fs.Sub(migrations, "migrations")), goose.WithTableName(versionTable)))
-		testkit.Must(old.UpTo(t.Context(), 3))
-		testkit.Must(db.Exec(`INSERT INTO trail VALUES ('log', 1, 1, 90, 0, 0, 0, 'old', 5, 1, ' 7 '); INSERT INTO trail_tags VALUES (7, 5, 1, 'log');
-			INSERT INTO trail_counts VALUES (86400000000, 7, 0, 1, 1)`))
-		testkit.NoError(t, db.Close())
-
+		p.atVersion(t, TrailFileName, 3, `INSERT INTO trail VALUES ('log', 1, 1, 90, 0, 0, 0, 'old', 5, 1, ' 7 '); INSERT INTO trail_tags VALUES (7, 5, 1, 'log');
+			INSERT INTO trail_counts VALUES (86400000000, 7, 0, 1, 1)`)
 		trail := testkit.Must(OpenTrail(t.Context(), p.dir, p.url))
 		defer trail.Close()
 		if found, _, err := trail.Search(t.Context(), []Tag{7}, Cursor{}, 5); err != nil || len(found) != 1 || found[0].ID != "old" {
