@@ -29,8 +29,8 @@ func (c *conn) awaitRequest() error {
 
 // readRequest takes a usual request's head off the connection. For any other it returns nil, and takes nothing.
 func (c *conn) readRequest() (*http.Request, error) {
-	if size, length := c.lastHead.Match(c.buffered()); size > 0 {
-		c.last.ContentLength = length
+	if size, length, header := c.lastHead.Match(c.buffered()); size > 0 {
+		c.last.ContentLength, c.last.Header = length, header
 		_, err := c.reader.Discard(size)
 		return c.last, err
 	}
@@ -45,7 +45,7 @@ func (c *conn) readRequest() (*http.Request, error) {
 				return nil, nil
 			}
 			c.last = r
-			c.lastHead.Keep(data[:end])
+			c.lastHead.Keep(string(data[:end]), r.Header)
 			_, err := c.reader.Discard(end)
 			return r, err
 		}

@@ -37,7 +37,7 @@ type directConn struct {
 	// limit bounds a response's head. The reader of its body has a limit of its own.
 	limit  io.LimitedReader
 	reader *bufio.Reader
-	// last is what lastHead says, if its body's length was known.
+	// last is what lastHead says.
 	last     *http.Response
 	lastHead wire.LastHead
 	// released is zero until the connection has been idle.

@@ -104,18 +104,20 @@ func (c *directConn) readHead() (*http.Response, error) {
 	defer func() { c.limit.N = math.MaxInt64 }()
 	_, _ = c.reader.Peek(1) // An error comes again below.
 	arrived, _ := c.reader.Peek(c.reader.Buffered())
-	if size, length := c.lastHead.Match(arrived); length > 0 && c.last != nil {
+	if size, length, header := c.lastHead.Match(arrived); length > 0 {
 		response := *c.last
+		response.Header = header
 		response.ContentLength, response.Body = length, &wire.SizedBody{LimitedReader: io.LimitedReader{R: c.reader, N: length}}
 		_, err := c.reader.Discard(size)
 		return &response, err
 	}
-	c.last = nil
-	c.lastHead.Keep(arrived[:max(0, wire.EndOfHead(arrived, 0))])
+	c.lastHead.Forget()
+	head := string(arrived[:max(0, wire.EndOfHead(arrived, 0))])
 	for first := true; ; first = false {
 		response, err := http.ReadResponse(c.reader, nil)
 		if err == nil && first && response.StatusCode == http.StatusOK && response.ContentLength > 0 {
 			c.last = new(*response)
+			c.lastHead.Keep(head, response.Header)
 		}
 		if err != nil || response.StatusCode >= http.StatusOK {
 			return response, err

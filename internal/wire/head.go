@@ -4,10 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"maps"
+	"net/http"
+	"slices"
 	"strconv"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
 )
 
-const lengthField = "Content-Length:"
+const lengthField = "Content-Length"
 
 // EndOfHead returns where an HTTP/1 head's empty line ends, or -1. None ends within data[:searched].
 func EndOfHead(data []byte, searched int) int {
@@ -22,52 +28,94 @@ func EndOfHead(data []byte, searched int) int {
 	}
 }
 
-// A LastHead knows the last HTTP/1 head on a connection again. The next one
-// mostly has the same bytes but for its Content-Length, and need not be parsed.
+// A LastHead knows the last HTTP/1 head on a connection again. The next one mostly has
+// the same lines but for a few values, such as a length, a token or a trace's id, and need not be parsed.
 type LastHead struct {
-	// text is the head without the digits, which stood at cut.
-	text []byte
-	cut  int
+	lines  []headLine
+	header http.Header
 }
 
-// Keep replaces the head. One with no single, plain Content-Length is never known again.
-func (l *LastHead) Keep(head []byte) {
-	l.text, l.cut = l.text[:0], 0
-	at, start, end := 0, 0, 0
-	for line := range bytes.Lines(head) {
-		if len(line) > len(lengthField) && bytes.EqualFold(line[:len(lengthField)], []byte(lengthField)) {
-			if start > 0 {
-				return
-			}
-			start = at + len(line) - len(bytes.TrimLeft(line[len(lengthField):], " "))
-			end = start + digits(head[start:])
+type headLine struct {
+	text string
+	// field is set if the value may differ next time. It then starts at valueAt.
+	field   string
+	valueAt int
+}
+
+// framing is the fields whose values net/http's parser acts on, but for the length.
+var framing = []string{"Connection", "Expect", "Host", "Pragma", "Trailer", "Transfer-Encoding"}
+
+// Keep replaces the head, which net/http read as header. One with no single, plain Content-Length is never known again.
+func (l *LastHead) Keep(head string, header http.Header) {
+	l.lines, l.header = l.lines[:0], header
+	lengths := 0
+	for text := range strings.Lines(head) {
+		line := headLine{text: text}
+		name, _, isField := strings.Cut(text, ":")
+		field := http.CanonicalHeaderKey(name)
+		switch {
+		case text[0] == ' ' || text[0] == '\t':
+			l.Forget()
+			return
+		case len(l.lines) == 0 || !isField:
+		case field == lengthField:
+			lengths++
+			fallthrough
+		case len(header[field]) == 1 && !slices.Contains(framing, field):
+			line.field, line.valueAt = field, len(name)+len(":")
 		}
-		at += len(line)
+		l.lines = append(l.lines, line)
 	}
-	if end > start {
-		l.text, l.cut = append(append(l.text, head[:start]...), head[end:]...), start
+	if lengths != 1 {
+		l.Forget()
 	}
 }
 
-// Match returns the size of the head that data begins with, and its Content-Length. The size is 0 for any other head.
-func (l *LastHead) Match(data []byte) (size int, length int64) {
-	rest, ok := bytes.CutPrefix(data, l.text[:l.cut])
-	if !ok || l.cut == 0 {
-		return 0, 0
+// Forget leaves no head known.
+func (l *LastHead) Forget() { l.lines = l.lines[:0] }
+
+// Match returns the size of the head that data begins with, its Content-Length, and its
+// header, which others share and whose own Content-Length is stale. The size is 0 for any other head.
+func (l *LastHead) Match(data []byte) (size int, length int64, header http.Header) {
+	header = l.header
+	shared := true
+	for i := range l.lines {
+		line, rest := &l.lines[i], data[size:]
+		if line.field != lengthField && begins(rest, line.text) {
+			size += len(line.text)
+			continue
+		}
+		end, ok := bytes.IndexByte(rest, '\n')+1, false
+		switch {
+		case line.field == "" || end <= line.valueAt || !begins(rest, line.text[:line.valueAt]):
+		case line.field == lengthField:
+			n, err := strconv.ParseUint(valueOf(string(rest[line.valueAt:end])), 10, 63)
+			length, ok = int64(n), err == nil
+		default:
+			if shared {
+				header, shared = maps.Clone(header), false
+			}
+			line.text = string(rest[:end])
+			value := valueOf(line.text[line.valueAt:])
+			header[line.field], ok = []string{value}, httpguts.ValidHeaderFieldValue(value)
+		}
+		if !ok {
+			l.Forget()
+			return 0, 0, nil
+		}
+		size += end
 	}
-	n := digits(rest)
-	length, err := strconv.ParseInt(string(rest[:n]), 10, 64)
-	if err != nil || !bytes.HasPrefix(rest[n:], l.text[l.cut:]) {
-		return 0, 0
-	}
-	return len(l.text) + n, length
+	l.header = header
+	return size, length, header
 }
 
-func digits(data []byte) (n int) {
-	for n < len(data) && '0' <= data[n] && data[n] <= '9' {
-		n++
-	}
-	return n
+func begins(data []byte, with string) bool {
+	return len(data) >= len(with) && string(data[:len(with)]) == with
+}
+
+// valueOf takes what follows a field's colon, up to and with its line's end.
+func valueOf(text string) string {
+	return strings.Trim(strings.TrimSuffix(text[:len(text)-1], "\r"), " \t")
 }
 
 // A SizedBody ends after so many bytes, and not before.

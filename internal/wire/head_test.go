@@ -2,67 +2,87 @@ package wire
 
 import (
 	"bufio"
-	"bytes"
 	"net/http"
 	"reflect"
+	"strings"
 	"testing"
 )
 
-// parsedHead leaves out the one field that may differ, and is nil unless the head ends just there.
-func parsedHead(head []byte) (r *http.Request, length int64) {
-	rest := bytes.NewReader(head)
+// parsedHead leaves out the field that goes stale, and is nil unless the head ends just there.
+func parsedHead(head string) *http.Request {
+	rest := strings.NewReader(head)
 	reader := bufio.NewReader(rest)
 	r, err := http.ReadRequest(reader)
 	if err != nil || reader.Buffered()+rest.Len() > 0 || r.ContentLength < 0 {
-		return nil, 0
+		return nil
 	}
 	delete(r.Header, "Content-Length")
-	length, r.ContentLength, r.Body = r.ContentLength, 0, nil
-	return r, length
+	r.Body = nil
+	return r
 }
 
 func TestLastHeadKnowsOnlyItsLike(t *testing.T) {
-	const kept = "POST /mcp HTTP/1.1\r\nA: 1\r\ncontent-length: 12\r\nB: 2\r\n\r\n"
-	var last LastHead
-	last.Keep([]byte(kept))
-	for digits, want := range map[string]int64{"12": 12, "7": 7, "102400": 102400, "": -1, "+1": -1, "1 ": -1, "1,1": -1, "99999999999999999999": -1} {
-		next := bytes.Replace([]byte(kept), []byte("12"), []byte(digits), 1)
-		if size, length := last.Match(append(next, "{}"...)); want < 0 && size != 0 || want >= 0 && (size != len(next) || length != want) {
+	const kept = "POST /mcp HTTP/1.1\r\nHost: h\r\nA: 1\r\ncontent-length: 12\r\nB: x\r\nb: y\r\nConnection: z\r\n\r\n"
+	match := func(next string) (size int, length int64, header http.Header) {
+		var last LastHead
+		first := parsedHead(kept).Header
+		last.Keep(kept, first)
+		if size, length, header = last.Match([]byte(next)); first.Get("A") != "1" {
+			t.Errorf("%q changed the header of the request before it", next)
+		}
+		return size, length, header
+	}
+	for digits, want := range map[string]int64{"12": 12, "7": 7, "102400": 102400, "": -1, "+1": -1, "1 1": -1, "1,1": -1, "99999999999999999999": -1} {
+		next := strings.Replace(kept, "12", digits, 1)
+		if size, length, _ := match(next + "{}"); want < 0 && size != 0 || want >= 0 && (size != len(next) || length != want) {
 			t.Errorf("with the length %q: a head of %d bytes, and a body of %d", digits, size, length)
 		}
 	}
+	if _, _, header := match(strings.Replace(kept, "A: 1", "A:  Bearer 2\t", 1)); header.Get("A") != "Bearer 2" {
+		t.Errorf("with a new value, the header is %v", header)
+	}
+	for _, change := range [][2]string{
+		{"/mcp", "/v1"}, {": h", ": i"}, {"A:", "C:"}, {"A: 1", "A: \x00"}, {"A: 1", "A: 1\r"}, {"A: 1", "A: 1\r\n 2"}, {"A: 1\r\n", ""},
+		{": x", ": w"}, {": z", ": close"}, {"\r\n\r\n", "\r\nC: 1\r\n\r\n"},
+	} {
+		if size, _, _ := match(strings.Replace(kept, change[0], change[1], 1)); size > 0 {
+			t.Errorf("a head with %q for %q was known", change[1], change[0])
+		}
+	}
 	for i := range kept {
-		changed := []byte(kept)
-		changed[i] = '~'
-		whole, _ := last.Match(changed)
-		if cut, _ := last.Match([]byte(kept[:i])); whole+cut > 0 {
-			t.Errorf("a head that was changed or cut at byte %d was known", i)
+		if size, _, _ := match(kept[:i]); size > 0 {
+			t.Errorf("a head that was cut at byte %d was known", i)
 		}
 	}
 }
 
-// Whenever a head is known again, net/http reads it as it read the first, but for the length.
+// Whenever a head is known again, net/http reads it just so.
 func FuzzLastHead(f *testing.F) {
 	for _, fields := range []string{
-		"Content-Length: 1", "Content-Length: 1\r\nContent-Length: 1", "A: b\r\n Content-Length: 1", "Content-Length:\r\n 1",
-		"Content-Length: 1\r\n ", "Content-Length:\t1\nA: 1", "Content-Length : 1", "Content-Length: 1\r\nTransfer-Encoding: chunked",
+		"Content-Length: $", "Content-Length: $\r\nContent-Length: 1", "A: b\r\n Content-Length: $", "Content-Length:\r\n $",
+		"Content-Length: $\r\n ", "Content-Length:\t1\nA: $", "Content-Length : $", "Content-Length: 1\r\nTransfer-Encoding: $",
+		"Content-Length: 1\r\nPragma: no-cache\r\nCache-Control: $", "Content-Length: 1\r\nPragma: $", "Content-Length: 1\r\na b: $\r\nA b: $",
+		"Content-Length: 1\r\nConnection: $\r\nHost: $",
 	} {
-		f.Add([]byte("POST /1 HTTP/1.1\r\n"+fields+"\r\n\r\n"), "025")
+		f.Add("POST /1 HTTP/1.1\r\n"+fields+"\r\n\r\n", "1", "025", "no-cache")
 	}
-	f.Fuzz(func(t *testing.T, first []byte, digits string) {
-		want, _ := parsedHead(first)
-		if want == nil {
+	f.Fuzz(func(t *testing.T, form, first, second, third string) {
+		head := strings.ReplaceAll(form, "$", first)
+		kept := parsedHead(head)
+		if kept == nil {
 			return
 		}
-		if end := EndOfHead(first, 0); end != len(first) {
-			t.Fatalf("%q ends at %d", first, end)
+		if end := EndOfHead([]byte(head), 0); end != len(head) {
+			t.Fatalf("%q ends at %d", head, end)
 		}
 		var last LastHead
-		last.Keep(first)
-		next := append(append(bytes.Clone(last.text[:last.cut]), digits...), last.text[last.cut:]...)
-		if size, length := last.Match(next); size > 0 {
-			if got, gotLength := parsedHead(next[:size]); !reflect.DeepEqual(got, want) || gotLength != length {
-				t.Fatalf("%q was taken for %q with a length of %d", next[:size], first, length)
+		last.Keep(head, kept.Header)
+		for _, value := range []string{second, third, first, second} {
+			next := strings.ReplaceAll(form, "$", value)
+			if size, length, header := last.Match([]byte(next)); size > 0 {
+				if kept.ContentLength, kept.Header = length, header; !reflect.DeepEqual(kept, parsedHead(next[:size])) {
+					t.Fatalf("after %q, %q was taken for %+v", head, next[:size], kept)
+				}
 			}
 		}
 	})
