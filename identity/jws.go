@@ -21,37 +21,36 @@ var errNotJWT = errors.New("it is not a signed JWT; opaque and encrypted tokens 
 type signedToken struct {
 	digest           digest // of the whole token
 	algorithm, keyID string
-	claims           rawjson.Object
+	payload          []byte
 	covered          []byte // by the signature
 	signature        []byte
 }
 
-func parseToken(token []byte, sum digest) (*signedToken, error) {
+// parseToken decodes into the room past the token's end, if there is enough.
+func parseToken(token []byte, sum digest) (t signedToken, err error) {
 	protected, payload, signature, err := jwsbb.SplitCompact(token)
 	if err != nil {
-		return nil, errNotJWT
+		return t, errNotJWT
 	}
-	t := &signedToken{digest: sum, covered: token[:len(protected)+len(".")+len(payload)]}
-	for _, part := range []*[]byte{&protected, &payload, &signature} {
-		if *part, err = base64.RawURLEncoding.AppendDecode(nil, *part); err != nil {
-			return nil, errNotJWT
+	parts, room := [...][]byte{protected, payload, signature}, token[len(token):]
+	for i, part := range parts {
+		if parts[i], err = base64.RawURLEncoding.AppendDecode(room, part); err != nil {
+			return t, errNotJWT
 		}
+		room = parts[i][len(parts[i]):]
 	}
-	header, err := rawjson.Parse(protected)
+	t = signedToken{digest: sum, covered: token[:len(protected)+len(".")+len(payload)], payload: parts[1], signature: parts[2]}
+	header, err := rawjson.ParseFlat(make(rawjson.Object, 0, 8), parts[0])
 	if err != nil {
-		return nil, errNotJWT
+		return t, errNotJWT
 	}
 	if t.algorithm, _ = header.Text("alg"); !slices.Contains(algorithms, t.algorithm) {
-		return nil, fmt.Errorf("its algorithm %.20q is not an asymmetric signature", t.algorithm)
+		return t, fmt.Errorf("its algorithm %.20q is not an asymmetric signature", t.algorithm)
 	}
 	if header.Get("crit") != nil {
-		return nil, errors.New(`its header has "crit", and no extension is supported`)
-	}
-	if t.claims, err = rawjson.Parse(payload); err != nil {
-		return nil, errors.New("its claims are not a JSON object with distinct names")
+		return t, errors.New(`its header has "crit", and no extension is supported`)
 	}
 	t.keyID, _ = header.Text("kid")
-	t.signature = signature
 	return t, nil
 }
 

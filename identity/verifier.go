@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -17,18 +18,22 @@ import (
 	"github.com/ambit-gate/ambit/internal/memo"
 	"github.com/ambit-gate/ambit/internal/pattern"
 	"github.com/ambit-gate/ambit/internal/source"
+	"github.com/ambit-gate/ambit/rawjson"
 )
 
 const (
 	maxToken = 256 << 10
-	// usualToken is the length up to which a token is hashed with no allocation.
-	usualToken = 2 << 10
+	// scratchSize holds a usual token, and beside it its decoded parts.
+	scratchSize = 8 << 10
 	// identityRoom is in bytes, and holds some hundreds of the busiest tokens. Any
 	// other has its claims read again, which is cheap beside its signature.
 	identityRoom = 512 << 10
 )
 
 type digest = [sha256.Size]byte
+
+// Nothing that outlives [Verifier.Verify] may point into a scratch.
+var scratches = sync.Pool{New: func() any { return new([scratchSize]byte) }}
 
 // Options are a [Verifier]'s settings that are common to all issuers.
 type Options struct {
@@ -116,11 +121,14 @@ func (v *Verifier) Verify(ctx context.Context, bearer string) (*Identity, error)
 	if len(bearer) > maxToken {
 		return nil, fmt.Errorf("%w: it is longer than %d KiB", ErrInvalid, maxToken>>10)
 	}
-	now, sum := v.now(), sha256.Sum256(append(make([]byte, 0, usualToken), bearer...))
+	scratch := scratches.Get().(*[scratchSize]byte)
+	defer scratches.Put(scratch)
+	token := append(scratch[:0], bearer...)
+	now, sum := v.now(), sha256.Sum256(token)
 	if known, ok := v.memo.Get(sum); ok && now.Before(known.identity.Expires) && known.remote.current(ctx, now) == known.keys {
 		return known.identity, nil
 	}
-	result, err := v.verify(ctx, bearer, sum, now)
+	result, err := v.verify(ctx, token, sum, now)
 	if errors.Is(err, ErrUnavailable) {
 		return nil, err
 	} else if err != nil {
@@ -135,21 +143,25 @@ func (v *Verifier) Verify(ctx context.Context, bearer string) (*Identity, error)
 	return result.identity, nil
 }
 
-func (v *Verifier) verify(ctx context.Context, bearer string, sum digest, now time.Time) (verified, error) {
-	signed, err := parseToken([]byte(bearer), sum)
+func (v *Verifier) verify(ctx context.Context, token []byte, sum digest, now time.Time) (verified, error) {
+	signed, err := parseToken(token, sum)
 	if err != nil {
 		return verified{}, err
 	}
-	iss, _ := signed.claims.Text("iss")
+	claims, err := rawjson.ParseFlat(make(rawjson.Object, 0, 24), signed.payload)
+	if err != nil {
+		return verified{}, errors.New("its claims are not a JSON object with distinct names")
+	}
+	iss, _ := claims.Text("iss")
 	p := v.byIss[iss]
 	if p == nil {
 		return verified{}, fmt.Errorf("wrong issuer: expected one of %q, received %.200q", slices.Sorted(maps.Keys(v.byIss)), iss)
 	}
-	keys, err := p.remote.checkSignature(ctx, signed, now)
+	keys, err := p.remote.checkSignature(ctx, &signed, now)
 	if err != nil {
 		return verified{}, err
 	}
-	identity, err := p.identify(signed.claims, now)
+	identity, err := p.identify(claims, now)
 	return verified{identity, p.remote, keys}, err
 }
 

@@ -17,7 +17,7 @@ const MaxDepth = 256
 // splitLevels lets one pass reach a call's arguments: message, params, arguments.
 const splitLevels = 3
 
-// deepLevels reaches the rules of a scope in a token's block, and the fields of those.
+// deepLevels reaches the rules of a scope, and the fields of those.
 const deepLevels = 8
 
 const space = " \t\r\n"
@@ -40,6 +40,27 @@ func ParseUpTo(data []byte, limit int) (Object, error) {
 // ParseDeep is [Parse] for a small document whose nested objects will all be read.
 func ParseDeep(data []byte) (Object, error) {
 	return parse(data, reading{deepLevels, math.MaxInt, false})
+}
+
+// ParseFlat is [Parse] for a small document whose nested objects may go unread. It appends the members to o.
+func ParseFlat(o Object, data []byte) (Object, error) {
+	s := newScanner(data)
+	defer s.release()
+	s.reading, s.members = reading{1, math.MaxInt, false}, 0
+	s.begin(data)
+	err := s.open('{', "object")
+	for err == nil && s.dec.PeekKind() != '}' {
+		var m Member
+		m, err = s.member(1)
+		o = append(o, m)
+	}
+	if err == nil {
+		_, err = s.dec.ReadToken()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o, s.end()
 }
 
 // ParseLoose is [Parse] for what servers send back, where text cut in the middle
@@ -88,13 +109,16 @@ func Elements(data []byte) ([]jsontext.Value, error) { return ElementsUpTo(data,
 
 // ElementsUpTo is [Elements], and stops at limit.
 func ElementsUpTo(data []byte, limit int) ([]jsontext.Value, error) {
+	return appendElements(nil, data, limit)
+}
+
+func appendElements(elements []jsontext.Value, data []byte, limit int) ([]jsontext.Value, error) {
 	s := newScanner(data)
 	defer s.release()
 	s.begin(data, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if err := s.open('[', "array"); err != nil {
 		return nil, err
 	}
-	var elements []jsontext.Value
 	for s.dec.PeekKind() != ']' {
 		if len(elements) == limit {
 			return nil, tooMany(limit)
@@ -122,6 +146,7 @@ type scanner struct {
 	reading
 	// members counts those that were split.
 	members int
+	names   nameCache
 }
 
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
@@ -172,23 +197,7 @@ func (s *scanner) object(levels int) (Object, error) {
 	// Members gather on the stack, so that an object takes one allocation of its own size.
 	o := make(Object, 0, 8)
 	for s.dec.PeekKind() != '}' {
-		if s.members++; s.members > s.limit {
-			return nil, tooMany(s.limit)
-		}
-		name, err := s.dec.ReadToken()
-		if err != nil {
-			return nil, err
-		}
-		m := Member{Name: name.String()}
-		if levels > 1 && s.dec.PeekKind() == '{' {
-			start := s.offset(0)
-			start += bytes.IndexByte(s.data[start:], '{')
-			m.split, err = s.object(levels - 1)
-			end := s.offset(0)
-			m.Value = s.data[start:end:end]
-		} else {
-			m.Value, err = s.value()
-		}
+		m, err := s.member(levels)
 		if err != nil {
 			return nil, err
 		}
@@ -198,6 +207,26 @@ func (s *scanner) object(levels int) (Object, error) {
 	members := make(Object, len(o))
 	copy(members, o)
 	return members, err
+}
+
+func (s *scanner) member(levels int) (m Member, err error) {
+	if s.members++; s.members > s.limit {
+		return m, tooMany(s.limit)
+	}
+	name, err := s.dec.ReadValue()
+	if err != nil {
+		return m, err
+	}
+	if m.Name = s.names.unquote(name); levels == 1 || s.dec.PeekKind() != '{' {
+		m.Value, err = s.value()
+		return m, err
+	}
+	start := s.offset(0)
+	start += bytes.IndexByte(s.data[start:], '{')
+	m.split, err = s.object(levels - 1)
+	end := s.offset(0)
+	m.Value = s.data[start:end:end]
+	return m, err
 }
 
 func (s *scanner) value() (jsontext.Value, error) {

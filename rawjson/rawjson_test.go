@@ -78,9 +78,16 @@ func TestCheckCase(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(`{"a":{"b":{"c":{"d":[1,"x",{}]}}},"e":"\n"}`))
 	f.Add([]byte(`[{"a":1}, 2]`))
+	f.Add([]byte(`{"a\\\\n":1,"a\\n":2,"a\n":3,"":4,"\u0061":5}`))
+	f.Add([]byte(`{"a":{"b":1,"b":2}}`))
+	f.Add([]byte(`{"a":1} 2`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var again jsontext.Value
-		if o, err := rawjson.Parse(data); err == nil {
+		o, err := rawjson.Parse(data)
+		if flat, flatErr := rawjson.ParseFlat(nil, data); (err == nil) != (flatErr == nil) || err == nil && !bytes.Equal(flat.JSON(), o.JSON()) {
+			t.Fatalf("%q is %s (%v), but read flat %s (%v)", data, o.JSON(), err, flat.JSON(), flatErr)
+		}
+		if err == nil {
 			again = o.JSON()
 		} else if elements, err := rawjson.Elements(data); err == nil {
 			again = rawjson.Array(elements...)

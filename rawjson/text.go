@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"bytes"
+	"math"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,7 +27,7 @@ func Texts(v jsontext.Value) (texts []string, onlyStrings bool) {
 	} else if v.Kind() != '[' {
 		return nil, false
 	}
-	elements, err := Elements(v)
+	elements, err := appendElements(make([]jsontext.Value, 0, 8), v, math.MaxInt)
 	texts = make([]string, 0, len(elements))
 	for _, element := range elements {
 		if text, ok := Text(element); ok {
@@ -34,6 +35,26 @@ func Texts(v jsontext.Value) (texts []string, onlyStrings bool) {
 		}
 	}
 	return slices.Clip(texts), err == nil && len(texts) == len(elements)
+}
+
+// A nameCache spares the names that come in every message an allocation each.
+type nameCache [256]string
+
+const maxCachedName = 48
+
+func (c *nameCache) unquote(quoted jsontext.Value) string {
+	inner := quoted[1 : len(quoted)-1]
+	known := &c[byte(len(inner))*7+quoted[1]*31+quoted[len(inner)]*3+quoted[len(quoted)/2]]
+	if *known == string(inner) {
+		return *known
+	}
+	// Its only error is for invalid UTF-8, which it replaces.
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, maxCachedName), quoted)
+	name := string(text)
+	if len(name) <= maxCachedName && name == string(inner) {
+		*known = name
+	}
+	return name
 }
 
 // Quote returns s as a JSON string.

@@ -29,12 +29,6 @@ func Parse(data []byte) (*Scope, error) {
 	if err != nil {
 		return nil, source.Errorf("", "reading a scope: %w", err)
 	}
-	return FromObject(doc)
-}
-
-// FromObject is [Parse] for JSON that is already parsed and limited in size, such
-// as a token's block. The scope keeps doc, whose bytes must not change.
-func FromObject(doc rawjson.Object) (*Scope, error) {
 	s := &Scope{doc: doc}
 	p := parser{scope: s}
 	for _, m := range p.known(doc, "", grammar.Scope) {

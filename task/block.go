@@ -19,13 +19,12 @@ import (
 const (
 	proofRequired = "required"
 	blockKeySize  = 12
-	longBlock     = 1 << 10
 	// lastSecond ends the year 9999. A count of milliseconds, given by mistake, is past it.
 	lastSecond = 253402300799
 )
 
 // task reads the blocks.
-func (e envelope) task(scopes scopeReader) (*Task, error) {
+func (e envelope) task(scopes *scopeMemo) (*Task, error) {
 	caveats := e.Caveats()
 	t := &Task{ID: e.taskID, KeyID: e.keyID, Blocks: make([]Block, len(caveats)), macaroon: e.Macaroon}
 	// The signing key and the first block's bytes stay out of the digest: a task
@@ -33,19 +32,15 @@ func (e envelope) task(scopes scopeReader) (*Task, error) {
 	digest := sha256.Sum256([]byte(t.ID))
 	scratch := make([]byte, 0, 512)
 	for i, caveat := range caveats {
-		read := t.readFirst
 		if i > 0 {
-			read = t.readLater
 			scratch = append(append(scratch[:0], digest[:]...), caveat.Id...)
 			digest = sha256.Sum256(scratch)
 		}
-		parse := rawjson.ParseDeep
-		if len(caveat.Id) > longBlock {
-			parse = rawjson.Parse // which leaves the rules of a scope that may be known
-		}
-		members, err := parse(caveat.Id)
-		if err == nil {
-			err = read(&t.Blocks[i], members, scopes)
+		members, err := rawjson.ParseFlat(make(rawjson.Object, 0, 10), caveat.Id) // its scope may be known
+		if err == nil && i == 0 {
+			err = t.readFirst(&t.Blocks[i], members, scopes)
+		} else if err == nil {
+			err = t.readLater(&t.Blocks[i], members, scopes)
 		}
 		if err == nil && t.patternMemory() > scope.MaxPatternMemory {
 			err = fmt.Errorf("the token's patterns compile to more than %d MiB", scope.MaxPatternMemory>>20)
@@ -67,7 +62,7 @@ func (t *Task) patternMemory() (size int) {
 	return size
 }
 
-func (t *Task) readFirst(b *Block, members rawjson.Object, scopes scopeReader) error {
+func (t *Task) readFirst(b *Block, members rawjson.Object, scopes *scopeMemo) error {
 	for _, m := range members {
 		var err error
 		switch m.Name {
@@ -106,7 +101,7 @@ func (t *Task) readFirst(b *Block, members rawjson.Object, scopes scopeReader) e
 	return nil
 }
 
-func (t *Task) readLater(b *Block, members rawjson.Object, scopes scopeReader) error {
+func (t *Task) readLater(b *Block, members rawjson.Object, scopes *scopeMemo) error {
 	for _, m := range members {
 		var err error
 		if m.Name != "agent" {
@@ -129,13 +124,13 @@ func (t *Task) readLater(b *Block, members rawjson.Object, scopes scopeReader) e
 }
 
 // readLimit reads a member that any block may have.
-func (b *Block) readLimit(m rawjson.Member, scopes scopeReader) (err error) {
+func (b *Block) readLimit(m rawjson.Member, scopes *scopeMemo) (err error) {
 	switch m.Name {
 	case "scope":
 		if m.Value.Kind() != '{' {
 			return errors.New("must be an object")
 		}
-		b.Scope, err = scopes.read(m)
+		b.Scope, err = readScope(scopes, m.Value)
 	case "expires":
 		b.Expires, err = readTime(m.Value)
 	case "proof":

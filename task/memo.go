@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 
 	"github.com/ambit-gate/ambit/internal/memo"
-	"github.com/ambit-gate/ambit/rawjson"
 	"github.com/ambit-gate/ambit/scope"
 )
 
@@ -61,24 +60,18 @@ type scopeEntry struct {
 // A scopeMemo holds scopes by their text, which many tasks have in common.
 type scopeMemo = memo.Memo[[sha256.Size]byte, scopeEntry]
 
-// A scopeReader reads the scopes of one token.
-type scopeReader struct {
-	known *scopeMemo // may be nil
-	// tokenSize counts against the memo, as a scope keeps its token's bytes alive.
-	tokenSize int
-}
-
-func (r scopeReader) read(m rawjson.Member) (*scope.Scope, error) {
-	if r.known == nil {
-		return scope.FromObject(m.Object())
+// readScope takes a nil memo too.
+func readScope(known *scopeMemo, text []byte) (*scope.Scope, error) {
+	if known == nil {
+		return scope.Parse(text)
 	}
-	digest := sha256.Sum256(m.Value)
-	if known, ok := r.known.Get(digest); ok {
-		return known.scope, nil
+	digest := sha256.Sum256(text)
+	if e, ok := known.Get(digest); ok {
+		return e.scope, nil
 	}
-	s, err := scope.FromObject(m.Object())
+	s, err := scope.Parse(text)
 	if err == nil {
-		r.known.Put(digest, scopeEntry{s, r.tokenSize + bytesPerCharacter*len(m.Value) + s.PatternMemory()})
+		known.Put(digest, scopeEntry{s, bytesPerCharacter*len(text) + s.PatternMemory()})
 	}
 	return s, err
 }

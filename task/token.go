@@ -40,7 +40,7 @@ func Inspect(token string) (*Task, error) {
 	if err != nil {
 		return nil, invalid(err)
 	}
-	t, err := e.task(scopeReader{})
+	t, err := e.task(nil)
 	if err != nil {
 		return nil, invalid(err)
 	}

@@ -88,7 +88,7 @@ func (v *Verifier) authenticate(p presentation, r Request) (*Task, error) {
 		return nil, err
 	}
 	// Only now are the blocks read: a stranger cannot make us compile a scope.
-	t, err := e.task(scopeReader{&v.scopes, len(p.body)})
+	t, err := e.task(&v.scopes)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,11 @@ func (m *Memo[K, V]) Put(key K, value V) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.young == nil || m.used+size > m.Room {
-		m.old, m.young, m.used = m.young, map[K]V{}, 0
+		// The dropped map is used again, as it has grown to size already.
+		if clear(m.old); m.old == nil {
+			m.old = map[K]V{}
+		}
+		m.old, m.young, m.used = m.young, m.old, 0
 	}
 	m.young[key] = value
 	m.used += size
