@@ -83,6 +83,7 @@ func (d *Decision) passGates(ctx context.Context) {
 	}
 	declaration := g.declaration(&d.call)
 	scoped := g.scoped(&d.call, declaration)
+	scoped.ShareReadings()
 	grantedBy := d.toolGate(ctx, declaration, &scoped)
 	d.taskGate(ctx, grantedBy, &scoped)
 }

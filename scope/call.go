@@ -28,6 +28,9 @@ type Call struct {
 	// Bases are more folders in which the tool may start a relative value, such
 	// as a file server's roots. They only ever add refusals.
 	Bases []string
+
+	shares  bool
+	scripts []sharedScript
 }
 
 // A Disk is a file system as a tool sees it. Its paths are absolute and separated by slashes.

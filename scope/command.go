@@ -80,7 +80,7 @@ func (r *commandRule) possible() bool { return len(r.written) > 0 }
 func (r *commandRule) refuse(text string, j *judge) string {
 	root, dir := j.anchors(r.base)
 	for _, dir := range j.workdirs(dir) {
-		if why := r.refuseScript(shell.Analyze(text, dir, j.call.Disk), root, j); why != "" {
+		if why := r.refuseScript(j.call.analyze(text, dir), root, j); why != "" {
 			return why
 		}
 	}

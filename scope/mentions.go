@@ -167,7 +167,7 @@ func (s *search) text(key, text string) string {
 			return why
 		}
 	}
-	return s.shell(key, text, func(dir string) *shell.Script { return shell.Analyze(text, dir, s.call.Disk) })
+	return s.shell(key, text, func(dir string) *shell.Script { return s.call.analyze(text, dir) })
 }
 
 func (s *search) shell(key, text string, analyze func(dir string) *shell.Script) string {
@@ -176,14 +176,15 @@ func (s *search) shell(key, text string, analyze func(dir string) *shell.Script)
 		if why := s.script(script, text, key); why != "" {
 			return why
 		}
+		operands := slices.Clip(script.Operands)
 		if script.Opaque {
 			// With commands unseen, any word could be an operand of anything.
 			for _, word := range slices.Compact(slices.Sorted(slices.Values(looseWords(text)))) {
-				script.Operands = append(script.Operands, shell.Operand{Text: word, Dir: dir, Use: shell.Change})
+				operands = append(operands, shell.Operand{Text: word, Dir: dir, Use: shell.Change})
 			}
 		}
-		for i := range script.Operands {
-			if why := s.operand(key, &script.Operands[i]); why != "" {
+		for i := range operands {
+			if why := s.operand(key, &operands[i]); why != "" {
 				return why
 			}
 		}
