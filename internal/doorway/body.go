@@ -16,6 +16,8 @@ import (
 type Body struct {
 	Request *http.Request
 	Limit   int64
+	// Lends is set by a door that calls [Body.GiveBack].
+	Lends bool
 
 	// Messages and Batch are set by [Body.Read].
 	Messages []wire.Incoming
@@ -38,7 +40,7 @@ func (b *Body) Read() error {
 		return err
 	}
 	b.Messages, b.Batch = wire.ParseAll(data)
-	if m := b.Messages[0]; wire.Reusable(len(data)) && !b.Batch && m.Err == nil && m.IsRequest() && copyAllButArguments(m.Message) {
+	if m := b.Messages[0]; b.Lends && wire.Reusable(len(data)) && !b.Batch && m.Err == nil && m.IsRequest() && copyAllButArguments(m.Message) {
 		b.lent = data
 	}
 	return nil

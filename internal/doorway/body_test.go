@@ -11,7 +11,7 @@ import (
 
 func TestOnlyArgumentsLieInMemoryThatIsGivenBack(t *testing.T) {
 	const start, end = `{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"b","_meta":{"c":{"d":1}},"arguments":`, `,"e":2}}`
-	body := Body{Request: httptest.NewRequest(http.MethodPost, "/", strings.NewReader(start+`{"text":"`+strings.Repeat("x", 20_000)+`"}`+end)), Limit: 1 << 20}
+	body := Body{Request: httptest.NewRequest(http.MethodPost, "/", strings.NewReader(start+`{"text":"`+strings.Repeat("x", 20_000)+`"}`+end)), Limit: 1 << 20, Lends: true}
 	testkit.NoError(t, body.Read())
 	clear(body.lent)
 	m := body.Messages[0]
@@ -30,7 +30,7 @@ func TestOnlyArgumentsLieInMemoryThatIsGivenBack(t *testing.T) {
 func TestNothingIsLentThatHoldsMoreThanArguments(t *testing.T) {
 	long := `{"text":"` + strings.Repeat("x", 20_000) + `"}`
 	for _, rest := range []string{`"params":{"arguments":` + long + `},"extra":1`, `"params":{"other":` + long + `}`, `"params":{"arguments":{},"_meta":` + long + `}`} {
-		body := Body{Request: httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"a",`+rest+`}`)), Limit: 1 << 20}
+		body := Body{Request: httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"a",`+rest+`}`)), Limit: 1 << 20, Lends: true}
 		if testkit.NoError(t, body.Read()); body.Messages[0].Err != nil || body.lent != nil {
 			t.Errorf("%.40s: lent %d bytes (%v)", rest, len(body.lent), body.Messages[0].Err)
 		}

@@ -19,7 +19,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		out.refuse(http.StatusMethodNotAllowed, "use POST")
 		return
 	}
-	body := &doorway.Body{Request: r, Limit: int64(v.Config.Limits.MessageSize)}
+	body := &doorway.Body{Request: r, Limit: int64(v.Config.Limits.MessageSize), Lends: true}
 	credential, err := v.Authenticate(r.Context(), r.Header, body.Covered)
 	if err != nil {
 		body.Limit = app.StrangerBodyLimit
