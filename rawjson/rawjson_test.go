@@ -81,6 +81,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(`{"a\\\\n":1,"a\\n":2,"a\n":3,"":4,"\u0061":5}`))
 	f.Add([]byte(`{"a":{"b":1,"b":2}}`))
 	f.Add([]byte(`{"a":1} 2`))
+	f.Add([]byte(`{"aaac\\nz":1,"aaac\nz":2}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var again jsontext.Value
 		o, err := rawjson.Parse(data)

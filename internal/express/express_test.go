@@ -109,6 +109,7 @@ func FuzzSameAsNetHTTP(f *testing.F) {
 		post("/sized", "", "{}"), post("/sized", "", long), post("/stream", "", "{}"), post("/stream", "", long), post("/empty", "", "{}"),
 		post("/short", "", ""), post("/long", "", ""), post("/last", "", ""), post("/split", "", ""), post("/panic", "", ""),
 		post("/unread", "", post("/smuggled", "", "")), post("/", "", "{}") + "\r\n", post("/", "", "{}") + strings.Repeat("\r\n", 9),
+		post("/", "Authorization: a\r\nAmbit-Task: t\r\n", "{}") + post("/", "Authorization: bb\r\nAmbit-Task: t\r\n", "{}") + post("/", "Authorization:\r\nAmbit-Task: u\r\n", "{}"),
 		post("/", "Connection: close\r\n", "{}"), post("/", "Expect: 100-continue\r\n", "{}"), post("/", "Expect: more\r\n", "{}"),
 		post("/", "Content-Length: 2\r\n", "{}"), post("/", "Content-Length: 3\r\n", "{}"), post("/", "Content-Length : 3\r\n", "{}"),
 		post("/", "Transfer-Encoding: chunked\r\n", "2\r\n{}\r\n0\r\n\r\n"), post("/", "Transfer-Encoding: identity\r\n", "{}"),

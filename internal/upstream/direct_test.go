@@ -106,6 +106,19 @@ func TestAKnownHeadGivesItsOwnLength(t *testing.T) {
 	}
 }
 
+func TestAKnownHeadGivesItsOwnValues(t *testing.T) {
+	const reply = "HTTP/1.1 200 OK\r\nMcp-Session-Id: $\r\nContent-Length: 2\r\n\r\n{}"
+	conn := new(directConn)
+	conn.reader = bufio.NewReader(&conn.limit)
+	for _, session := range []string{"a", "bb", "bb", "a"} {
+		conn.limit.R = strings.NewReader(strings.Replace(reply, "$", session, 1))
+		response := testkit.Must(conn.readHead())
+		if testkit.Must(io.ReadAll(response.Body)); response.Header.Get(wire.HeaderSession) != session {
+			t.Errorf("got %v, want the session %s", response.Header, session)
+		}
+	}
+}
+
 func TestRequestIsReadBackAsItWasMeant(t *testing.T) {
 	for _, size := range []int{0, 100 << 10, 10, 2 << 20, 5000} {
 		m := &wire.Message{Method: "ping", Params: rawjson.Object{{Name: "a", Value: rawjson.Quote(strings.Repeat("y", size))}}}

@@ -13,7 +13,12 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-const lengthField = "Content-Length"
+const (
+	lengthField = "Content-Length"
+	// maxKnownLines and maxKnownHead bound what a connection keeps, whatever its peer sends.
+	maxKnownLines = 64
+	maxKnownHead  = 16 << 10
+)
 
 // EndOfHead returns where an HTTP/1 head's empty line ends, or -1. None ends within data[:searched].
 func EndOfHead(data []byte, searched int) int {
@@ -47,14 +52,15 @@ var framing = []string{"Connection", "Expect", "Host", "Pragma", "Trailer", "Tra
 
 // Keep replaces the head, which net/http read as header. One with no single, plain Content-Length is never known again.
 func (l *LastHead) Keep(head string, header http.Header) {
-	l.lines, l.header = l.lines[:0], header
+	l.Forget()
+	l.header = header
 	lengths := 0
 	for text := range strings.Lines(head) {
 		line := headLine{text: text}
 		name, _, isField := strings.Cut(text, ":")
 		field := http.CanonicalHeaderKey(name)
 		switch {
-		case text[0] == ' ' || text[0] == '\t':
+		case text[0] == ' ' || text[0] == '\t' || len(l.lines) == maxKnownLines:
 			l.Forget()
 			return
 		case len(l.lines) == 0 || !isField:
@@ -72,7 +78,10 @@ func (l *LastHead) Keep(head string, header http.Header) {
 }
 
 // Forget leaves no head known.
-func (l *LastHead) Forget() { l.lines = l.lines[:0] }
+func (l *LastHead) Forget() {
+	clear(l.lines)
+	l.lines, l.header = l.lines[:0], nil
+}
 
 // Match returns the size of the head that data begins with, its Content-Length, and its
 // header, which others share and whose own Content-Length is stale. The size is 0 for any other head.
@@ -87,7 +96,7 @@ func (l *LastHead) Match(data []byte) (size int, length int64, header http.Heade
 		}
 		end, ok := bytes.IndexByte(rest, '\n')+1, false
 		switch {
-		case line.field == "" || end <= line.valueAt || !begins(rest, line.text[:line.valueAt]):
+		case line.field == "" || end <= line.valueAt || size+end > maxKnownHead || !begins(rest, line.text[:line.valueAt]):
 		case line.field == lengthField:
 			n, err := strconv.ParseUint(valueOf(string(rest[line.valueAt:end])), 10, 63)
 			length, ok = int64(n), err == nil

@@ -56,6 +56,19 @@ func TestLastHeadKnowsOnlyItsLike(t *testing.T) {
 	}
 }
 
+func TestLastHeadKeepsNoEarlierHead(t *testing.T) {
+	var last LastHead
+	for lines := 2 * maxKnownLines; lines > 0; lines-- {
+		head := "POST / HTTP/1.1\nContent-Length: 1\n" + strings.Repeat("a:\n", lines) + "\n"
+		last.Keep(head, parsedHead(head).Header)
+		for _, line := range last.lines[len(last.lines):cap(last.lines)] {
+			if line.text != "" || len(last.lines) > maxKnownLines {
+				t.Fatalf("after a head of %d fields, it keeps %d lines and %q", lines, len(last.lines), line.text)
+			}
+		}
+	}
+}
+
 // Whenever a head is known again, net/http reads it just so.
 func FuzzLastHead(f *testing.F) {
 	for _, fields := range []string{
