@@ -24,7 +24,7 @@ func TestTaskStateIsClearedAfterItExpires(t *testing.T) {
 	testkit.NoError(t, err)
 	defer db.Close()
 	// Two days pass, as far as the database can tell.
-	kept := map[string]int{"tasks": 1, "spends": 1, "marks": 2, "revocations": 0}
+	kept := map[string]int{"tasks": 1, "spends": 1, "facts": 2, "revocations": 0}
 	aging := "UPDATE upkeep SET value = 0 WHERE name = 'swept';"
 	for table := range kept {
 		aging += fmt.Sprintf("UPDATE %s SET expires = expires - %d;", table, (48 * time.Hour).Microseconds())

@@ -30,7 +30,7 @@ Stop Ambit, add 'database' to the config, run this, and start Ambit again.`,
 		}
 		_, err = fmt.Printf("Moved to PostgreSQL. Tasks: %d, spends: %d, facts: %d, approvals: %d, revocations: %d, audit records: %d.\n"+
 			"Give each further replica the same key file, and an empty state directory of its own.\n",
-			rows["tasks"], rows["spends"], rows["marks"], rows["approvals"], rows["revocations"], rows["trail_lines"])
+			rows["tasks"], rows["spends"], rows["facts"], rows["approvals"], rows["revocations"], rows["trail_lines"])
 		return err
 	})
 	return cmd

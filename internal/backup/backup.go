@@ -39,7 +39,7 @@ type Manifest struct {
 	Ambit   string    `json:"ambit"`
 }
 
-// isMember reports whether a backup may hold a path. All else in a state directory is a lock or can be rebuilt.
+// isMember reports whether a backup may hold a path. All else in a state directory is a lock, can be rebuilt, or goes into the database's copy.
 func isMember(name string) bool {
 	_, err := filepath.Localize(name)
 	return err == nil && slices.ContainsFunc([]string{keys.FileName, store.FileName, auditFolder + "head", auditFolder + "*.jsonl", pinnedTexts},

@@ -68,28 +68,28 @@ func putMarks(q session, marks []mark) error {
 			values = append(values, key(m.owner), key(m.fact), []byte(m.fact), m.expires)
 		}
 	}
-	return insert(q, `marks (owner, name, fact, expires)`, values,
-		`ON CONFLICT (owner, name) DO UPDATE SET expires = excluded.expires WHERE marks.expires < excluded.expires`)
+	return insert(q, `facts (owner, name, fact, expires)`, values,
+		`ON CONFLICT (owner, name) DO UPDATE SET expires = excluded.expires WHERE facts.expires < excluded.expires`)
 }
 
 func (t *tx) Mark(owner, fact string, expires time.Time) (bool, error) {
-	added, err := t.exec(`INSERT INTO marks (owner, name, fact, expires) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+	added, err := t.exec(`INSERT INTO facts (owner, name, fact, expires) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
 		key(owner), key(fact), []byte(fact), expires.UnixMicro())
 	if err == nil && added == 0 {
-		_, err = t.exec(`UPDATE marks SET expires = $3 WHERE owner = $1 AND name = $2 AND expires < $3`,
+		_, err = t.exec(`UPDATE facts SET expires = $3 WHERE owner = $1 AND name = $2 AND expires < $3`,
 			key(owner), key(fact), expires.UnixMicro())
 	}
 	return added > 0, err
 }
 
 func (t *tx) Marked(owner, fact string) (bool, error) {
-	found, err := all(t.session, column[int], `SELECT 1 FROM marks WHERE owner = $1 AND name = $2`, key(owner), key(fact))
+	found, err := all(t.session, column[int], `SELECT 1 FROM facts WHERE owner = $1 AND name = $2`, key(owner), key(fact))
 	return len(found) > 0, err
 }
 
 func (t *tx) Marks(owner, prefix string) ([]string, error) {
 	from, to := keyRange(prefix)
-	facts, err := all(t.session, column[string], `SELECT fact FROM marks WHERE owner = $1 AND name >= $2 AND name < $3`, key(owner), from, to)
+	facts, err := all(t.session, column[string], `SELECT fact FROM facts WHERE owner = $1 AND name >= $2 AND name < $3`, key(owner), from, to)
 	facts = slices.DeleteFunc(facts, func(fact string) bool { return !strings.HasPrefix(fact, prefix) })
 	slices.Sort(facts)
 	return facts, err

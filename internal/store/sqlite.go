@@ -33,8 +33,9 @@ type sqlite struct {
 
 	turn turn
 	// file is the inbox, and also what processes lock. It and writer are used in turn.
-	file   *os.File
-	writer *preparedConn
+	file     *os.File
+	fileInfo fs.FileInfo
+	writer   *preparedConn
 
 	// group is the transaction that updates may join, if there is one. It is guarded by joining.
 	joining turn
@@ -155,14 +156,16 @@ func (b *sqlite) read(ctx context.Context, fn func(session) error) error {
 }
 
 func (b *sqlite) close() error {
-	if b.inbox.used.Load() && b.lock(context.Background()) == nil {
-		// After a clean stop the database alone holds everything. If this fails, the inbox still does.
-		_ = b.catchUp()
-		b.unlock()
-	}
 	if err := b.turn.take(context.Background()); err != nil {
 		return err
 	}
 	defer b.turn.end()
+	if b.inbox.used.Load() {
+		// After a clean stop the database alone holds everything. If it is busy, or this fails, the inbox still does.
+		if locked, _ := filelock.Try(b.file); locked {
+			_ = b.catchUp()
+			filelock.Release(b.file)
+		}
+	}
 	return errors.Join(b.writer.close(), b.pool.Close(), b.file.Close(), b.users.Unlock())
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -27,76 +27,105 @@ const (
 var errUnwritten = errors.New("the shared write did not finish")
 
 type inbox struct {
-	writing coalesce.Work[struct{}]
-	used    atomic.Bool
-	// spare is the last write's memory.
-	spare []byte
+	used atomic.Bool
 
-	// lines wait for the next delivery.
-	mu    sync.Mutex
-	lines []byte
-	next  *delivery
+	mu sync.Mutex
+	// lines wait for the next delivery, and spare is the last one's memory.
+	lines, spare []byte
+	next         *delivery
 }
 
-// A delivery is one write, which concurrent calls share.
-type delivery struct{ err error }
-
-func (b *sqlite) note(_ context.Context, owner string, facts []string, expires int64) error {
-	d := b.inbox.add(owner, facts, expires)
-	_, _ = b.inbox.writing.Do(b.deliver) // a later run's result is not this delivery's
-	return d.err
+// A delivery is one write, which concurrent calls share. The first of them makes it.
+type delivery struct {
+	err  error
+	done chan struct{}
 }
 
-func (in *inbox) add(owner string, facts []string, expires int64) *delivery {
+func (b *sqlite) note(ctx context.Context, owner string, facts []string, expires int64) error {
+	d, first := b.inbox.add(owner, facts, expires)
+	if first {
+		coalesce.Stage(0)
+		if err := b.lock(ctx); err == nil || ctx.Err() == nil {
+			b.deliver(err)
+			return d.err
+		}
+		// One caller's hanging up must not fail the others.
+		go func() { b.deliver(b.lock(b.store.life)) }()
+	}
+	select {
+	case <-d.done:
+		return d.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (in *inbox) add(owner string, facts []string, expires int64) (d *delivery, first bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.next == nil {
-		in.next = &delivery{errUnwritten}
+	if first = in.next == nil; first {
+		in.next = &delivery{errUnwritten, make(chan struct{})}
 	}
 	for _, fact := range facts {
 		in.lines = mark{owner, fact, expires}.appendLine(in.lines)
 	}
-	return in.next
+	return in.next, first
 }
 
 func (in *inbox) take() (d *delivery, lines []byte) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	d, lines = in.next, in.lines
-	if in.next, in.lines, in.spare = nil, in.spare[:0], nil; cap(lines) <= inboxRoom {
-		in.spare = lines
-	}
+	in.next, in.lines, in.spare = nil, in.spare[:0], nil
 	return d, lines
 }
 
-func (b *sqlite) deliver() (none struct{}, _ error) {
-	if d, lines := b.inbox.take(); d != nil {
-		b.inbox.used.Store(true)
-		d.err = b.appendToInbox(lines)
+func (in *inbox) giveBack(lines []byte) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if cap(lines) <= inboxRoom {
+		in.spare = lines
 	}
-	return none, nil
+}
+
+// deliver ends the waiting delivery, given how the wait for the write lock ended.
+func (b *sqlite) deliver(lockErr error) {
+	d, lines := b.inbox.take()
+	defer close(d.done)
+	if lockErr != nil {
+		d.err = lockErr
+		return
+	}
+	defer b.unlock()
+	b.inbox.used.Store(true)
+	d.err = b.appendToInbox(lines)
+	b.inbox.giveBack(lines)
 }
 
 func (b *sqlite) appendToInbox(lines []byte) error {
-	// It is under no caller's context, as one's hanging up must not fail the others.
-	if err := b.lock(b.store.life); err != nil {
-		return err
-	}
-	defer b.unlock()
-	size, err := b.file.Seek(0, io.SeekEnd)
+	size, err := b.inboxSize()
 	if err != nil {
 		return err
 	}
 	if size+int64(len(lines)) > inboxRoom {
 		return b.emptyInbox(size, lines)
 	}
-	_, err = b.file.Write(lines)
+	_, err = b.file.WriteAt(lines, size)
 	return err
+}
+
+// inboxSize refuses to go on with a file that other processes would not find.
+func (b *sqlite) inboxSize() (int64, error) {
+	info, err := os.Stat(b.file.Name())
+	if err != nil || !os.SameFile(info, b.fileInfo) {
+		return 0, errors.Join(fmt.Errorf("%s was removed or replaced while in use: restart Ambit", b.file.Name()), err)
+	}
+	return info.Size(), nil
 }
 
 // catchUp puts what waits in the inbox into the table.
 func (b *sqlite) catchUp() error {
-	size, err := b.file.Seek(0, io.SeekEnd)
+	size, err := b.inboxSize()
 	if err != nil || size == 0 {
 		return err
 	}

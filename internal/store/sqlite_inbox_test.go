@@ -1,10 +1,14 @@
 package store
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -90,15 +94,70 @@ func TestNotesOutlastAMoveThatFails(t *testing.T) {
 	rename := func(from, to string) {
 		testkit.NoError(t, s.read(t.Context(), func(q session) error { return errOf(q.exec(`ALTER TABLE ` + from + ` RENAME TO ` + to)) }))
 	}
-	rename("marks", "away")
+	rename("facts", "away")
 	if s.Update(t.Context(), "alice", func(state.Tx) error { return nil }) == nil {
 		t.Error("a transaction began without the notes")
 	}
 	if s.Note(t.Context(), "task", []string{string(make([]byte, inboxRoom))}, later) == nil {
 		t.Error("a note that was not stored gave no error")
 	}
-	if rename("away", "marks"); !slices.Equal(factsIn(t, s), []string{"kept"}) {
+	if rename("away", "facts"); !slices.Equal(factsIn(t, s), []string{"kept"}) {
 		t.Error("the note was lost")
+	}
+}
+
+func TestOneCallerOfADeliveryMayGiveUpAlone(t *testing.T) {
+	for quitter := range 2 {
+		p := place{dir: t.TempDir()}
+		s, other := p.open(t), p.open(t)
+		note(t, s, "first")
+		in := &s.backend.(*sqlite).inbox
+		ctx, giveUp := context.WithCancel(t.Context())
+		contexts, results := [2]context.Context{t.Context(), t.Context()}, [2]chan error{make(chan error), make(chan error)}
+		contexts[quitter] = ctx
+		update(t, other, func(state.Tx) {
+			for i := range 2 {
+				go func() { results[i] <- s.Note(contexts[i], "task", []string{fmt.Sprint(i)}, later) }()
+				testkit.Eventually(t, "the note waits", func() bool {
+					in.mu.Lock()
+					defer in.mu.Unlock()
+					return len(parseMarks(string(in.lines))) == i+1
+				})
+			}
+			giveUp()
+			if err := <-results[quitter]; !errors.Is(err, context.Canceled) {
+				t.Errorf("caller %d gave up, and got %v", quitter, err)
+			}
+		})
+		if err := <-results[1-quitter]; err != nil || !slices.Contains(factsIn(t, other), fmt.Sprint(1-quitter)) {
+			t.Errorf("caller %d stayed, and its note is not stored: %v", 1-quitter, err)
+		}
+	}
+}
+
+func TestCloseLeavesItsNotesToABusyDatabase(t *testing.T) {
+	p := place{dir: t.TempDir()}
+	s, other := p.open(t), p.open(t)
+	note(t, s, "kept")
+	update(t, other, func(state.Tx) { testkit.NoError(t, s.Close()) })
+	if got := factsIn(t, other); len(got) != 1 {
+		t.Errorf("stored %q", got)
+	}
+}
+
+func TestARemovedInboxDenies(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be removed")
+	}
+	p := place{dir: t.TempDir()}
+	s := p.open(t)
+	note(t, s, "a")
+	testkit.NoError(t, os.Remove(p.inbox()))
+	note(t, p.open(t), "b")
+	for _, err := range []error{s.Note(t.Context(), "task", []string{"c"}, later), s.catchUp(t.Context())} {
+		if err == nil || !strings.Contains(err.Error(), p.inbox()) {
+			t.Errorf("error = %v, want one that names the file", err)
+		}
 	}
 }
 
@@ -125,7 +184,7 @@ func TestANoteOnlyLengthensAFactsLife(t *testing.T) {
 				testkit.NoError(t, s.Note(t.Context(), "task", []string{"fact"}, later.AddDate(0, 0, life)))
 			}
 			testkit.NoError(t, s.catchUp(t.Context()))
-			got := testkit.Must(readOne(t.Context(), s, column[int64], `SELECT expires FROM marks`))
+			got := testkit.Must(readOne(t.Context(), s, column[int64], `SELECT expires FROM facts`))
 			if want := later.AddDate(0, 0, max(3, lives[0])); got != want.UnixMicro() {
 				t.Errorf("after %d, it expires at %v, want %v", lives, time.UnixMicro(got), want)
 			}

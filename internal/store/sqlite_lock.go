@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -46,9 +47,14 @@ func (b *sqlite) lock(ctx context.Context) error {
 
 func (b *sqlite) tryLockFile() (locked bool, err error) {
 	if b.file == nil {
-		if b.file, err = os.OpenFile(b.path+inboxSuffix, os.O_CREATE|os.O_RDWR, 0o600); err != nil {
+		f, err := os.OpenFile(b.path+inboxSuffix, os.O_CREATE|os.O_RDWR, 0o600)
+		if err != nil {
 			return false, err
 		}
+		if b.fileInfo, err = f.Stat(); err != nil {
+			return false, errors.Join(err, f.Close())
+		}
+		b.file = f
 	}
 	return filelock.Try(b.file)
 }

@@ -19,7 +19,7 @@ var expiring = []struct {
 	table, key string
 	kept       time.Duration
 }{
-	{"marks", "owner, name", state.Grace},
+	{"facts", "owner, name", state.Grace},
 	{"tickets", "digest", 0},
 	{"clients", "digest", 0},
 	{"revocations", "subject, id", state.History},

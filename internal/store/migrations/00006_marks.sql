@@ -1,8 +1,11 @@
 -- +goose Up
 
--- From this version on, SQLite's newest marks may wait in a file beside the database.
--- The table loses its rowids there, as in 00005, which saves each mark one of three trees.
-CREATE TABLE marks_by_owner (
+-- From this version on, SQLite's newest marks may wait in a file beside the database. An older Ambit that
+-- is still running would miss them, so the table has a new name, and its calls fail instead.
+-- Renaming comes first, as on PostgreSQL it keeps writers out while the rows are copied.
+ALTER TABLE marks RENAME TO old_marks;
+-- SQLite alone sees WITHOUT ROWID, as in 00005. It saves each mark one of three trees.
+CREATE TABLE facts (
     owner   BYTEA  NOT NULL,
     name    BYTEA  NOT NULL, -- the fact, shortened to fit an index
     fact    BYTEA  NOT NULL,
@@ -10,7 +13,6 @@ CREATE TABLE marks_by_owner (
     PRIMARY KEY (owner, name)
 ) /* /* */ WITHOUT ROWID -- */
 ;
-INSERT INTO marks_by_owner SELECT owner, name, fact, expires FROM marks;
-DROP TABLE marks;
-ALTER TABLE marks_by_owner RENAME TO marks;
-CREATE INDEX marks_expires ON marks (expires);
+INSERT INTO facts SELECT owner, name, fact, expires FROM old_marks;
+DROP TABLE old_marks;
+CREATE INDEX facts_expires ON facts (expires);
