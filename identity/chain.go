@@ -101,10 +101,6 @@ func parseActors(v jsontext.Value, name string) ([]string, error) {
 	if len(v) > maxChainText {
 		return nil, errChainSize
 	}
-	if ids, plain := rawjson.Texts(v); plain {
-		slices.Reverse(ids)
-		return checked(ids)
-	}
 	var ids []string
 	if v.Kind() == '[' {
 		elements, err := rawjson.Elements(v)
